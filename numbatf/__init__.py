@@ -1,0 +1,79 @@
+"""TensorFlow 1.15's API, compiled with Numba: `import numbatf as tf`.
+
+This module, like each namespace beside it, only re-exports.
+"""
+
+import importlib as _importlib
+import typing as _typing
+
+from numbatf.autodiff.backprop import *
+from numbatf.graph.convert import *
+from numbatf.graph.defaults import get_default_session
+from numbatf.graph.dtypes import (
+    DType,
+    as_dtype,
+    bfloat16,
+    bool,
+    complex64,
+    complex128,
+    double,
+    float16,
+    float32,
+    float64,
+    half,
+    int8,
+    int16,
+    int32,
+    int64,
+    qint8,
+    qint16,
+    qint32,
+    quint8,
+    quint16,
+    resource,
+    string,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    variant,
+)
+from numbatf.graph.errors import OpError
+from numbatf.graph.graph import Graph, get_default_graph, reset_default_graph
+from numbatf.graph.scopes import *
+from numbatf.graph.shapes import Dimension, TensorShape, dimension_at_index, dimension_value
+from numbatf.graph.static import *
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.arithmetic import *
+from numbatf.ops.casts import *
+from numbatf.ops.constants import *
+from numbatf.ops.exponentials import *
+from numbatf.ops.grouping import *
+from numbatf.ops.joining import *
+from numbatf.ops.logic import *
+from numbatf.ops.products import *
+from numbatf.ops.randoms import *
+from numbatf.ops.reductions import *
+from numbatf.ops.shaping import *
+from numbatf.ops.slicing import *
+from numbatf.ops.state import *
+from numbatf.ops.variables import *
+from numbatf.runtime.modes import *
+from numbatf.runtime.session import *
+
+if _typing.TYPE_CHECKING:
+    from numbatf import compat, errors, math, nn, random, train
+
+__version__ = "0.1.0"
+newaxis = None
+_NAMESPACES = ("compat", "errors", "math", "nn", "random", "train")
+
+
+def __getattr__(name: str) -> _typing.Any:
+    if name in _NAMESPACES:
+        return _importlib.import_module(f"numbatf.{name}")
+    raise AttributeError(f"module 'numbatf' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_NAMESPACES})

@@ -1,0 +1,1 @@
+"""Gradients, by one set of rules: those in the ops' records."""

@@ -1,0 +1,3 @@
+"""tf.compat"""
+
+from numbatf.compat import v1

@@ -1,0 +1,249 @@
+"""Gives each value its memory, and writes the fused groups to a tape."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from numbatf.compiler.fuse import Group, fuse, holder, own_walk, reads
+from numbatf.compiler.share import share
+from numbatf.ir import values as nodes
+from numbatf.ir.values import Check, Map, Put, Reduce, Take, Value
+from numbatf.ir.views import is_whole, layout, restride
+from numbatf_kernels.cpu import loops
+from numbatf_kernels.loop import Access, Instruction, Loop, Store
+from numbatf_kernels.memory import Span, Strided
+from numbatf_kernels.tape import Tape
+
+
+class Update(NamedTuple):
+    """`new` must end up in `span`, where `old` is now."""
+
+    span: Span
+    old: Value | None
+    new: Value
+
+
+Failures = dict[int, tuple[Callable[..., Exception], list[Span]]]
+"""For each step that can stop the tape, how to explain it and from what."""
+
+
+def emit(
+    tape: Tape,
+    failures: Failures,
+    inputs: Mapping[Value, Span],
+    outputs: Sequence[Value],
+    updates: Sequence[Update],
+    effects: Sequence[Value],
+) -> list[Span]:
+    """Writes the steps of a block. Each output gets an arena buffer that nothing else has."""
+    roots = share([*map(_computed, outputs), *(update.new for update in updates), *effects])
+    outputs = roots[: len(outputs)]
+    updates = [
+        own._replace(new=new) for own, new in zip(updates, roots[len(outputs) :], strict=False)
+    ]
+    emitter = _Emitter(tape, failures, inputs, updates)
+    emitter.write(roots)
+    results, taken = [], {span.buffer for span in (*inputs.values(), *(u.span for u in updates))}
+    for output in outputs:
+        span = emitter.dense(output)
+        if span.buffer in taken:
+            span = tape.scratch(output.shape, output.dtype)
+            loops.copy(tape, emitter.strided(output), loops.whole(span))
+        taken.add(span.buffer)
+        results.append(span)
+    for span, _, new in updates:
+        if emitter.dense(new).buffer is not span.buffer:
+            loops.copy(tape, emitter.strided(new), loops.whole(span))
+    return results
+
+
+def _computed(value: Value) -> Value:
+    """A value with a buffer of its own. A copy is made as early as it can be."""
+    if is_whole(value) and isinstance(holder(value), Map | Take | Reduce | Put | nodes.Result):
+        return value
+    copy = Map("copy", value.dtype, [value])
+    copy.serial, copy.origin = value.serial + 0.5, value.origin
+    return copy
+
+
+class _Emitter:
+    def __init__(
+        self,
+        tape: Tape,
+        failures: Failures,
+        inputs: Mapping[Value, Span],
+        updates: Sequence[Update],
+    ) -> None:
+        self.tape, self.failures, self.spans = tape, failures, dict(inputs)
+        self.foreign = {span.buffer for span in inputs.values()}
+        # The values that would best be computed straight into a variable, and what each variable holds.
+        self.homes: dict[Value, Span] = {}
+        self.tenants = {update.span.buffer: update.old for update in updates}
+        self.foreign |= set(self.tenants)
+        for span, _, value in updates:
+            self.homes.setdefault(value, span)
+            while isinstance(value, Put) and is_whole(value.inputs[0]):
+                value = holder(value.inputs[0])
+                self.homes.setdefault(value, span)
+        self.last_use: dict[Value, float] = {}
+        self.now = 0
+
+    def write(self, roots: Sequence[Value]) -> None:
+        groups = fuse(roots, self.homes)
+        for now, group in enumerate(groups):
+            self.last_use.update(
+                (source, now) for node in group.members for source, _ in reads(node)
+            )
+        self.last_use.update(dict.fromkeys(map(holder, roots), math.inf))
+        results: dict[Value, list[nodes.Result]] = {}
+        for value in self.last_use:
+            if isinstance(value, nodes.Result):
+                results.setdefault(value.inputs[0], []).append(value)
+        for self.now, group in enumerate(groups):
+            node = group.members[-1]
+            named = [*group.members, *results.get(node, ())]
+            self.tape.context = ", ".join(
+                list(dict.fromkeys(n.origin for n in named if n.origin))[-3:]
+            )
+            if group.is_loop:
+                self._loop(group)
+            else:
+                spans = self._step(node)
+                self.spans.update((result, spans[result.index]) for result in results.get(node, ()))
+        self.tape.context = ""
+
+    def span(self, node: Value) -> Span:
+        if node not in self.spans:
+            is_fixed = isinstance(node, nodes.Constant)
+            assert is_fixed or isinstance(node, nodes.Empty), (
+                f"{node} is read before it is computed"
+            )
+            tape = self.tape
+            self.spans[node] = (
+                tape.fixed(node.fold()) if is_fixed else tape.scratch(node.shape, node.dtype)
+            )
+        return self.spans[node]
+
+    def strided(self, value: Value) -> Strided:
+        source, strides, start = layout(value)
+        return Strided(self.span(source), value.shape, strides, start)
+
+    def dense(self, value: Value) -> Span:
+        source, _, start = layout(value)
+        return self.span(source).reshape(value.shape, start)
+
+    def _step(self, node: Value) -> list[Span]:
+        tape = self.tape
+        if isinstance(node, Check):
+            flag, *evidence = map(self.dense, node.inputs)
+            self.failures[len(tape.steps)] = node.explain, evidence
+            step = tape.branch(flag, False, "check")
+            # Naming the evidence keeps it in the arena until this step.
+            step.words = [*step.words, *(span.at() for span in evidence)]
+            return []
+        assert isinstance(node, nodes.Call)
+        results = [tape.scratch(*kind) for kind in node.results]
+        operands = map(self.strided if node.strided else self.dense, node.inputs)
+        node.routine(tape, *operands, *results, *node.options)
+        return results
+
+    def _loop(self, group: Group) -> None:
+        loop, members = Loop(group.shape), set(group.members)
+        numbers: dict[Value, int] = {}
+
+        def access(span: Span | None, shape: nodes.Shape, strides: nodes.Shape, start: int) -> int:
+            steps = restride(shape, strides, loop.shape)
+            assert steps is not None
+            return loop.access(Access(span, steps, start))
+
+        def number(value: Value) -> int:
+            source, strides, start = layout(value)
+            key = source if is_whole(value) else value
+            if key not in numbers:
+                span = None if isinstance(source, nodes.Counter) else self.span(source)
+                walk = access(span, value.shape, strides, start)
+                name = "position" if span is None else "load"
+                numbers[key] = loop.compute(Instruction(name, value.dtype, (), walk))
+            return numbers[key]
+
+        # Whether this loop reads each outside value only at its own index.
+        in_step: dict[Value, bool] = {}
+        for node in group.members:
+            for source, only_here in reads(node):
+                if source not in members:
+                    in_step[source] = in_step.get(source, True) and only_here
+        for node in group.members:
+            if isinstance(node, Map):
+                operands = tuple(map(number, node.inputs))
+                numbers[node] = loop.compute(Instruction(node.name, node.dtype, operands))
+            elif isinstance(node, Take):
+                walk = access(self.span(node.inputs[0]), *own_walk(node), node.start)
+                numbers[node] = loop.compute(
+                    Instruction("load", node.dtype, (number(node.inputs[1]),), walk)
+                )
+            elif isinstance(node, Reduce):
+                value = number(node.inputs[0])
+                self.spans[node] = self.tape.scratch(node.shape, node.dtype)
+                walk = access(self.spans[node], *own_walk(node), 0)
+                loop.reduced = tuple(
+                    at for at, step in enumerate(loop.accesses[walk].strides) if not step
+                )
+                loop.stores.append(Store(walk, value, node.name, reduces=True))
+            elif isinstance(node, Put):
+                value, *offset = map(number, node.inputs[1:])
+                self.spans[node] = self._base(node, group)
+                walk = access(self.spans[node], *own_walk(node), node.start)
+                loop.stores.append(Store(walk, value, node.combine, False, *offset))
+        for node in group.members:
+            if isinstance(node, Map | Take) and self.last_use[node] > self.now:
+                self.spans[node] = self._room(node, in_step)
+                loop.stores.append(
+                    Store(access(self.spans[node], *own_walk(node), 0), numbers[node])
+                )
+        loops.run_loop(self.tape, loop)
+
+    def _home(self, node: Value, in_step: Mapping[Value, bool]) -> Span | None:
+        """The variable that `node` is for, if what that holds is no longer needed."""
+        home = self.homes.get(node)
+        if home is None:
+            return None
+        tenant = self.tenants[home.buffer]
+        last = -1 if tenant is None else self.last_use.get(tenant, -1)
+        if last > self.now or (last == self.now and not in_step.get(tenant)):  # type: ignore[arg-type]
+            return None
+        self.tenants[home.buffer] = node
+        return home.reshape(node.shape)
+
+    def _room(self, node: Value, in_step: dict[Value, bool]) -> Span:
+        """Where an elementwise result goes: over an input that dies here, if there is one."""
+        home = self._home(node, in_step)
+        if home is not None:
+            return home
+        for source, only_here in in_step.items():
+            if (
+                only_here
+                and source.dtype.itemsize == node.dtype.itemsize
+                and self._is_spent(source)
+            ):
+                in_step[source] = False
+                return Span(self.spans[source].buffer, node.dtype, node.shape)
+        return self.tape.scratch(node.shape, node.dtype)
+
+    def _is_spent(self, source: Value) -> bool:
+        buffer = self.span(source).buffer
+        return self.last_use[source] == self.now and buffer.in_arena and buffer not in self.foreign
+
+    def _base(self, node: Put, group: Group) -> Span:
+        """Memory that holds the base of a `Put`, and that it may overwrite."""
+        base = node.inputs[0]
+        source = holder(base)
+        uses = sum(other is source for member in group.members for other, _ in reads(member))
+        if is_whole(base) and uses == 1:
+            home = self.homes.get(node)
+            is_home = home is not None and self.tenants[home.buffer] is source
+            if self._is_spent(source) or (is_home and self._home(node, {source: True})):
+                return self.dense(base)
+        span = self._home(node, {}) or self.tape.scratch(node.shape, node.dtype)
+        if not isinstance(base, nodes.Empty):
+            loops.copy(self.tape, self.strided(base), loops.whole(span))
+        return span

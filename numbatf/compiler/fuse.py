@@ -1,0 +1,161 @@
+"""Orders the values and groups them into steps: one fused loop, or one call, each."""
+
+import itertools
+import operator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from numbatf.ir import values as nodes
+from numbatf.ir.values import Map, Put, Reduce, Shape, Take, Value, View
+from numbatf.ir.views import is_whole
+from numbatf_kernels.memory import c_strides, merge_axes
+
+# Past this a loop runs out of registers, and is slow to compile and unlikely to be met again.
+_MOST_MEMBERS = 64
+LOOPS = Map, Take, Reduce, Put
+_NO_STEP = View, nodes.Result, nodes.Constant, nodes.Input, nodes.Empty, nodes.Counter
+
+
+@dataclass(eq=False)
+class Group:
+    """Nodes that one loop computes together, all at the same flat index. Or one node of another kind.
+
+    The members may differ in shape. `cuts` are the numbers of elements at which some walk changes
+    its stride; the loop has one axis for each, so each must divide the next.
+    """
+
+    position: int
+    members: list[Value]
+    size: int = 0
+    cuts: set[int] = field(default_factory=set)
+    reduction: list[tuple[int, int]] | None = None
+
+    @property
+    def is_loop(self) -> bool:
+        return isinstance(self.members[0], LOOPS)
+
+    @property
+    def shape(self) -> Shape:
+        cuts = sorted({1, *self.cuts, self.size}, reverse=True)
+        return tuple(outer // inner for outer, inner in itertools.pairwise(cuts))
+
+    def absorb(self, other: "Group") -> bool:
+        cuts = sorted(self.cuts | other.cuts)
+        fits = (
+            len(self.members) + len(other.members) <= _MOST_MEMBERS
+            and not any(outer % inner for inner, outer in itertools.pairwise(cuts))
+            and (None in (self.reduction, other.reduction) or self.reduction == other.reduction)
+        )
+        if fits:
+            self.members += other.members
+            self.cuts, self.reduction = set(cuts), self.reduction or other.reduction
+        return fits
+
+
+def holder(value: Value) -> Value:
+    """The node whose memory a value is read from."""
+    return value.inputs[0] if isinstance(value, View) else value
+
+
+def reads(node: Value) -> Iterator[tuple[Value, bool]]:
+    """Each node that this one reads, and whether it reads it only at the loop's own index."""
+    for at, operand in enumerate(node.inputs):
+        in_step = isinstance(node, Map | Reduce) or (at > 0 and isinstance(node, Take | Put))
+        yield holder(operand), in_step and is_whole(operand)
+
+
+def own_walk(node: Value) -> tuple[Shape, Shape]:
+    """The shape that a node loops over, and its strides through what it takes from or fills."""
+    if isinstance(node, Reduce):
+        steps = c_strides(node.shape)
+        return node.inputs[0].shape, tuple(
+            step * (at not in node.axes) for at, step in enumerate(steps)
+        )
+    if isinstance(node, Take | Put):
+        return node.inputs[1].shape, node.strides
+    return node.shape, c_strides(node.shape)
+
+
+def fuse(roots: Sequence[Value], stored: Collection[Value] = ()) -> list[Group]:
+    """The steps that compute `roots`, in order. `stored` values will overwrite variables."""
+    # Checks go as early as they can, so that a run which fails has not yet changed a variable.
+    early = set(nodes.ancestry(root for root in roots if root.has_effects))
+    order = [node for node in nodes.ancestry(roots) if not isinstance(node, _NO_STEP)]
+    order.sort(key=lambda node: node not in early)
+    group_of = _sink(order)
+    return _hoist(
+        sorted(set(group_of.values()), key=lambda group: group.position), group_of, stored
+    )
+
+
+def _alone(position: int, node: Value) -> Group:
+    group = Group(position, [node])
+    if group.is_loop:
+        walks = [own_walk(node)]
+        views = node.inputs[1:] if isinstance(node, Put) else node.inputs
+        walks += [(view.shape, view.strides) for view in views if isinstance(view, View)]
+        for walk in walks:
+            lengths = [length for length, _ in reversed(merge_axes(*walk))]
+            group.cuts.update(itertools.accumulate(lengths, operator.mul))
+        group.size = max(group.cuts, default=1)
+        group.reduction = merge_axes(*walks[0]) if isinstance(node, Reduce) else None
+    return group
+
+
+def _sink(order: list[Value]) -> dict[Value, Group]:
+    """Each elementwise node joins the loop that first needs it, if that reads it in step."""
+    group_of: dict[Value, Group] = {}
+    users: dict[Value, list[tuple[Group, bool]]] = defaultdict(list)
+    for position in reversed(range(len(order))):
+        node = order[position]
+        group = _alone(position, node)
+        if isinstance(node, Map | Take) and users[node]:
+            first = min((user for user, _ in users[node]), key=lambda user: user.position)
+            in_step = all(in_step for user, in_step in users[node] if user is first)
+            if in_step and not _reads_base(node, first.members[0]) and first.absorb(group):
+                group = first
+        group_of[node] = group
+        for source, in_step in reads(node):
+            users[source].append((group, in_step))
+    return group_of
+
+
+def _reads_base(node: Value, root: Value) -> bool:
+    """A `Put` can work in place only if nothing in its loop reads what it overwrites."""
+    base = holder(root.inputs[0]) if isinstance(root, Put) else None
+    return any(source is base for source, _ in reads(node))
+
+
+def _hoist(
+    groups: list[Group], group_of: dict[Value, Group], stored: Collection[Value]
+) -> list[Group]:
+    """Each loop joins the last one that it depends on, if it reads that one in step."""
+    kept = []
+    for group in groups:
+        sources = [
+            (
+                group_of.get(source.inputs[0] if isinstance(source, nodes.Result) else source),
+                source,
+                in_step,
+            )
+            for node in group.members
+            for source, in_step in reads(node)
+        ]
+        earlier = [other for other, _, _ in sources if other is not None and other is not group]
+        last = max(earlier, key=lambda other: other.position, default=None)
+        if (
+            last is not None
+            and not any(isinstance(node, Put) for node in (*group.members, *last.members))
+            and not any(node in stored for node in group.members)
+            and all(
+                ok and isinstance(node, Map | Take) for other, node, ok in sources if other is last
+            )
+            and last.absorb(group)
+        ):
+            group_of.update(dict.fromkeys(group.members, last))
+        else:
+            kept.append(group)
+    for group in kept:
+        group.members.sort(key=lambda node: node.serial)
+    return kept

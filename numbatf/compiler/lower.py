@@ -1,0 +1,138 @@
+"""Binds shapes and lowers operations to primitives, as far as is possible without running."""
+
+import heapq
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numbatf import ir
+from numbatf.compiler.state import Cell, Effects, Ref, Resources
+from numbatf.graph.context import Context
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ir.folding import FOLD_LIMIT
+from numbatf.ir.values import Check
+
+
+class RunContext(Context):
+    """The context of an op that runs in a Session."""
+
+    def __init__(self, op: Operation, resources: Resources) -> None:
+        super().__init__(op)
+        self.resources = resources
+
+
+class LoweringContext(RunContext):
+    def __init__(self, op: Operation, resources: Resources, effects: Effects) -> None:
+        super().__init__(op, resources)
+        self.effects = effects
+
+    def own_state(self, initial: Callable[[], Any] = lambda: None) -> Ref:
+        """A variable that belongs to this op, one in each Session."""
+        cell = self.resources.get(self.op, lambda: Cell(self.op, initial()))
+        return Ref(cell, self.effects, self.op)
+
+    def check(
+        self, holds: ir.Value, failure: Callable[..., Exception], evidence: Sequence[ir.Value]
+    ) -> None:
+        self.effects.checks.append(Check([holds, *map(ir.contiguous, evidence)], failure))
+
+
+@dataclass
+class Lowering:
+    """The values of tensors, built up op by op."""
+
+    resources: Resources
+    effects: Effects = field(default_factory=Effects)
+    values: dict[Tensor, ir.Value] = field(default_factory=dict)
+    cells: dict[Tensor, Cell] = field(default_factory=dict)
+    """The tensors that are variables. One with no value is read where it is used."""
+    hosts: dict[Operation, list[ir.Value]] = field(default_factory=dict)
+    """Ops that Python must run, with their inputs."""
+    wanted: set[Tensor] = field(default_factory=set)
+    """Tensors whose values an op needs before it can be lowered."""
+
+    def value(self, tensor: Tensor, user: Operation) -> ir.Value:
+        found = self.values.get(tensor)
+        if found is None:
+            return Ref(self.cells[tensor], self.effects, user).read(widen=False)
+        return found
+
+    def run(self, ops: Collection[Operation]) -> list[Operation]:
+        """Lowers what it can of `ops`. Returns those that must wait, apart from `hosts`.
+
+        An op that writes a variable goes only when no other can, so a read sees a write only if
+        it depends on one, and the loss in `run([loss, train])` is from before the update.
+        """
+        waits = dict.fromkeys(ops, 0)
+        followers: dict[Operation, list[Operation]] = {op: [] for op in ops}
+        for op in ops:
+            sources = [item.op for item in op.inputs if item not in self.values]
+            for source in {*sources, *op.control_inputs}:
+                if source in followers:
+                    followers[source].append(op)
+                    waits[op] += 1
+        ready = [(op.writes, op._id, op) for op, count in waits.items() if not count]
+        heapq.heapify(ready)
+        while ready and not (ready[0][0] and (self.hosts or self.wanted)):
+            op = heapq.heappop(ready)[2]
+            if self._lower(op):
+                del waits[op]
+                for follower in followers[op]:
+                    waits[follower] -= 1
+                    if not waits[follower]:
+                        heapq.heappush(ready, (follower.writes, follower._id, follower))
+        return [op for op in waits if op not in self.hosts]
+
+    def _lower(self, op: Operation) -> bool:
+        definition, context = op.definition, LoweringContext(op, self.resources, self.effects)
+        if "_alias" in op.attrs and op.inputs[0] in self.cells:
+            self.cells[op.outputs[0]] = self.cells[op.inputs[0]]
+            return True
+        arguments = definition.each_input(len(op.inputs))
+        inputs = [
+            self._ref(tensor, context) if argument.is_ref else self.value(tensor, op)
+            for tensor, argument in zip(op.inputs, arguments, strict=True)
+        ]
+        try:
+            results = self._results(context, inputs)
+        except ir.NotKnownError:
+            unknown = {
+                tensor
+                for tensor, value, argument in zip(op.inputs, inputs, arguments, strict=True)
+                if argument.name in definition.static or (op.writes and not argument.is_ref)
+                if not value.is_constant
+            }
+            assert unknown, f"{op.type} needs the value of an input that is not static"
+            self.wanted |= unknown
+            return False
+        if results is NotImplemented:
+            self.hosts[op] = inputs
+            return False
+        for tensor, result in zip(op.outputs, results, strict=True):
+            if isinstance(result, Ref) and tensor not in self.values:
+                self.cells[tensor], result = result.cell, result.written
+            if isinstance(result, ir.Value):
+                result.origin = result.origin or op.name
+                self.values.setdefault(tensor, result)
+        return True
+
+    def _ref(self, tensor: Tensor, context: Context) -> Any:
+        if tensor not in self.cells:
+            raise context.error(f"{tensor.name} is fed, so it cannot be used as a variable")
+        return Ref(self.cells[tensor], self.effects, context.op)
+
+    def _results(self, context: Context, inputs: list[Any]) -> Any:
+        op, definition = context.op, context.op.definition
+        values = [item for item in inputs if isinstance(item, ir.Value)]
+        has_objects = any(item.dtype.storage.hasobject for item in (*op.inputs, *op.outputs))
+        if definition.writes and has_objects:
+            # The new value is part of the plan, since a tape cannot hold it.
+            for value in values:
+                ir.known(value)
+        on_host = has_objects and values and not (definition.shape_only or definition.writes)
+        results = NotImplemented if on_host else context.lower(inputs)
+        is_small = all(value.is_constant and value.size <= FOLD_LIMIT for value in values)
+        if results is NotImplemented and is_small and not definition.stateful:
+            arrays = context.compute([ir.evaluate(value) for value in values])
+            return list(map(ir.constant, arrays))
+        return results

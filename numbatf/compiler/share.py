@@ -1,0 +1,16 @@
+"""Common subexpressions: each distinct value is computed once."""
+
+from collections.abc import Hashable, Sequence
+
+from numbatf.ir.values import Value, ancestry
+
+
+def share(roots: Sequence[Value]) -> list[Value]:
+    """Points every node at the first of each set of equal inputs. Returns the roots' firsts."""
+    firsts: dict[Hashable, Value] = {}
+    first: dict[Value, Value] = {}
+    for node in ancestry(roots):
+        node.inputs = tuple(first[source] for source in node.inputs)
+        key = type(node), node.dtype, node.shape, node.inputs, node.parameters()
+        first[node] = firsts.setdefault(key, node)
+    return [first[root] for root in roots]

@@ -1,0 +1,114 @@
+"""State between runs, and its place in lowering, where each write makes a new value."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from numbatf import ir
+from numbatf.graph import errors
+from numbatf.graph.context import widened
+from numbatf.graph.sizes import Shape
+from numbatf.graph.tensor import Operation
+from numbatf.ir.values import Check, Input, Map, Put
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    """The storage of a variable or a random generator, which `op` made. None until it is set."""
+
+    op: Operation
+    array: np.ndarray | None = None
+
+
+class Resources:
+    """All that lasts from one of a Session's runs to the next."""
+
+    def __init__(self) -> None:
+        self._items: dict[Hashable, Any] = {}
+        self.epoch = 0
+        """Rises when a cell gets a new array, which outdates the plans that name the old one."""
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        found = self._items.get(key)
+        return self._items.setdefault(key, make()) if found is None else found  # type: ignore[no-any-return]
+
+    def rebind(self, cell: Cell, array: np.ndarray) -> None:
+        cell.array = array
+        self.epoch += 1
+
+
+class Effects:
+    """What a stretch of ops does besides computing outputs."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[Cell, np.ndarray | None] = {}
+        """The storage that each cell had when the stretch was lowered."""
+        self.before: dict[Cell, ir.Value] = {}
+        self.after: dict[Cell, ir.Value] = {}
+        self.checks: list[Check] = []
+        self.locks = False
+
+    def storage(self, cell: Cell) -> np.ndarray | None:
+        return self.arrays.setdefault(cell, cell.array)
+
+    def current(self, cell: Cell) -> ir.Value | None:
+        """The cell's value at this point, or None if it has none yet."""
+        if cell not in self.after and cell not in self.before:
+            array = self.storage(cell)
+            if array is None:
+                return None
+            # Strings never reach a tape: each write gives the cell a new array.
+            fixed = array.dtype.hasobject or not array.size
+            self.before[cell] = ir.constant(array) if fixed else Input(array.dtype, array.shape)
+        return self.after[cell] if cell in self.after else self.before[cell]
+
+
+class Ref:
+    """A variable, as the lowering of an op that takes it by reference sees it."""
+
+    def __init__(self, cell: Cell, effects: Effects, op: Operation) -> None:
+        self.cell, self._effects, self._op = cell, effects, op
+        self._born = Input(np.dtype(bool), ()).serial
+        self.written: ir.Value | None = None
+
+    @property
+    def is_initialized(self) -> bool:
+        return self._effects.current(self.cell) is not None
+
+    @property
+    def shape(self) -> Shape:
+        value = self._effects.current(self.cell)
+        return self.cell.op.outputs[0].sizes if value is None else value.shape
+
+    def read(self, widen: bool = True) -> ir.Value:
+        """The value now. For an op that computes, 16-bit floats come as float32."""
+        value = self._effects.current(self.cell)
+        if value is None:
+            raise errors.FailedPreconditionError(
+                None,
+                self._op,
+                f"Attempting to use uninitialized value {self.cell.op.name}. Run its initializer "
+                "first, as sess.run(tf.global_variables_initializer()) does for all made so far.",
+            )
+        return widened(value) if widen and self._op.definition.computes else value  # type: ignore[no-any-return]
+
+    def write(self, value: ir.Value) -> "Ref":
+        """Gives the variable a new value. Returns what an op that outputs the variable should."""
+        old = self._effects.current(self.cell)
+        if self.cell.op.type == "VariableV2":
+            value = ir.cast(value, self.cell.op.outputs[0].dtype.storage)
+        self.written = value
+        # The store must be a loop of this op's own. Writes are lowered last, so that loop comes
+        # after all that read the old value, and can overwrite it.
+        is_own = isinstance(value, Map | Put) and value.serial > self._born
+        if value is not old:
+            loops = not is_own and value.size and not value.dtype.hasobject
+            self._effects.after[self.cell] = Map("copy", value.dtype, [value]) if loops else value
+            self._effects.after[self.cell].origin = self._op.name
+            self.written = value if value.is_constant else self._effects.after[self.cell]
+        self._effects.locks |= bool(self._op.attrs.get("use_locking"))
+        return self

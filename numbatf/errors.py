@@ -1,0 +1,3 @@
+"""tf.errors"""
+
+from numbatf.graph.errors import *

@@ -1,0 +1,1 @@
+"""What a program builds: dtypes, shapes, tensors, operations and graphs, and the op record."""

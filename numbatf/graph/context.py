@@ -1,0 +1,145 @@
+"""Applying an op's lowering or host rule to values whose shapes are known."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from numbatf import ir
+from numbatf.graph import errors, sizes
+from numbatf.graph.sizes import Shape
+from numbatf.graph.tensor import Operation
+from numbatf_kernels.codegen.scalars import HALVES
+
+
+class Static:
+    """An input whose value shapes an op's result, as far as that value is known."""
+
+    def __init__(self, shape: Shape, value: np.ndarray | None, entries: Shape = None) -> None:
+        self.shape, self.value = shape, value
+        self._entries = entries
+
+    @property
+    def entries(self) -> Shape:
+        """A vector's numbers, with None for each that is unknown. None if its length is too."""
+        if self.value is not None:
+            return tuple(self.value.reshape(-1).tolist())
+        count = sizes.product(self.shape)
+        return self._entries or (None if count is None else (None,) * count)
+
+    def as_shape(self) -> Shape:
+        """The shape that this vector describes."""
+        sizes.with_rank(self.shape, 1, "a shape")
+        entries = self.entries
+        if any(size is not None and size < 0 for size in entries or ()):
+            raise ValueError(f"a shape cannot have a negative size, as {list(entries or ())} has")
+        return entries
+
+    def scalar(self, what: str) -> Any:
+        """The Python number, or None."""
+        sizes.with_rank(self.shape, 0, what)
+        return None if self.value is None else self.value.item()
+
+
+class Context:
+    """What a rule can ask for beyond its inputs. This one serves ops on constants."""
+
+    def __init__(self, op: Operation) -> None:
+        self.op = op
+
+    def error(self, message: str, kind: Any = errors.InvalidArgumentError) -> Exception:
+        return kind(None, self.op, message)  # type: ignore[no-any-return]
+
+    def require(
+        self,
+        condition: ir.Value,
+        explain: Callable[..., str],
+        *evidence: ir.Value,
+        kind: Any = errors.InvalidArgumentError,
+    ) -> None:
+        """Fails the run unless all of `condition` holds, with `explain(*evidence as arrays)`."""
+        holds, op = ir.reduce("and", condition), self.op
+
+        def failure(*arrays: np.ndarray) -> Exception:
+            return kind(None, op, explain(*arrays))  # type: ignore[no-any-return]
+
+        if not holds.is_constant or not ir.evaluate(holds):
+            self.check(holds, failure, evidence)
+
+    def require_below(self, indices: ir.Value, limit: int, what: str) -> None:
+        """Fails the run unless all the indices are in range(limit), naming the first that is not."""
+
+        def explain(array: np.ndarray) -> str:
+            at = tuple(np.argwhere((array < 0) | (array >= limit))[0].tolist())
+            return f"{what}{list(at) if at else ''} = {array[at]} is not in [0, {limit})"
+
+        most = min(limit - 1, np.iinfo(indices.dtype).max)
+        self.require((indices >= 0) & (indices <= most), explain, indices)
+
+    def check(
+        self, holds: ir.Value, failure: Callable[..., Exception], evidence: Sequence[ir.Value]
+    ) -> None:
+        arrays = [ir.known(value) for value in (holds, *evidence)]
+        raise failure(*arrays[1:])
+
+    def lower(self, inputs: Sequence[Any]) -> Any:
+        """The op's outputs as a list of ir values, or NotImplemented if it is for the host."""
+        op, definition = self.op, self.op.definition
+        if definition.lowering_rule is None:
+            return NotImplemented
+        try:
+            shapes = self._shapes(inputs)
+            if "out" in definition.lowering_rule.keywords and not all(map(sizes.is_known, shapes)):
+                raise ir.NotKnownError
+            if definition.computes:
+                inputs = list(map(widened, inputs))
+            out = shapes if definition.has_several_outputs else shapes[0]
+            extras = {**op.attrs, "out": out, "context": self}
+            results = definition.lowering_rule(definition.grouped(inputs), extras)
+        except ValueError as error:
+            raise self.error(str(error)) from None
+        if results is NotImplemented:
+            return results
+        return [
+            ir.cast(value, tensor.dtype.storage)
+            if isinstance(value, ir.Value) and tensor.dtype.storage in HALVES
+            else value
+            for value, tensor in zip(self._listed(results), op.outputs, strict=True)
+        ]
+
+    def compute(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The op's outputs, from its host rule or else by folding its lowering."""
+        op, definition = self.op, self.op.definition
+        inputs = [ir.constant(array) for array in arrays]
+        if definition.host_rule is None:
+            return [ir.evaluate(value) for value in self.lower(inputs)]
+        try:
+            self._shapes(inputs)
+            results = definition.host_rule(
+                definition.grouped(arrays), {**op.attrs, "context": self}
+            )
+        except ValueError as error:
+            raise self.error(str(error)) from None
+        return [
+            np.asarray(result, tensor.dtype.storage, order="C")
+            for result, tensor in zip(self._listed(results), op.outputs, strict=True)
+        ]
+
+    def _shapes(self, inputs: Sequence[Any]) -> list[Shape]:
+        def static(value: ir.Value) -> Static:
+            return Static(value.shape, ir.evaluate(value) if value.is_constant else None)
+
+        return self.op.definition.output_shapes(
+            inputs, lambda item: item.shape, static, self.op.attrs
+        )
+
+    def _listed(self, results: Any) -> Sequence[Any]:
+        if not self.op.definition.has_several_outputs:
+            return [results]
+        return () if results is None else results  # type: ignore[no-any-return]
+
+
+def widened(value: Any) -> Any:
+    """16-bit floats as float32, in which arithmetic on them is done."""
+    is_half = isinstance(value, ir.Value) and value.dtype in HALVES
+    return ir.cast(value, np.float32) if is_half else value

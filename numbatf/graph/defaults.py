@@ -1,0 +1,56 @@
+"""The default graph and the default Session of each thread."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from numbatf.graph.graph import Graph
+
+T = TypeVar("T")
+
+
+class _Stacks(threading.local):
+    def __init__(self) -> None:
+        self.graphs: list[Graph] = []
+        self.sessions: list[Any] = []
+
+
+stacks = _Stacks()
+
+
+@contextmanager
+def pushed(stack: list[T], item: T) -> Iterator[T]:
+    stack.append(item)
+    try:
+        yield item
+    finally:
+        pop(stack, item)
+
+
+def pop(stack: list[T], item: T) -> None:
+    """Removes the topmost `item`. An InteractiveSession opened since may lie above it."""
+    for at in reversed(range(len(stack))):
+        if stack[at] is item:
+            del stack[at]
+            return
+
+
+def get_default_session() -> Any:
+    """The innermost Session that this thread has made the default, or None."""
+    return stacks.sessions[-1] if stacks.sessions else None
+
+
+def session_for(graph: Graph, session: Any, verb: str) -> Any:
+    session = get_default_session() if session is None else session
+    if session is None:
+        raise ValueError(
+            f"Cannot call `{verb}()`: No default session is registered. Use "
+            f"`with sess.as_default()`, or pass one as in `{verb}(session=sess)`"
+        )
+    if session.graph is not graph:
+        raise ValueError(f"Cannot call `{verb}()`: the session runs a different graph")
+    return session

@@ -1,0 +1,183 @@
+"""Tensor and Operation, the edges and nodes of a graph."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from numbatf.graph import defaults, sizes
+from numbatf.graph.dtypes import DType
+from numbatf.graph.shapes import TensorShape
+from numbatf.graph.sizes import Shape
+
+if TYPE_CHECKING:
+    from numbatf.graph.graph import Graph
+    from numbatf.graph.record import Op
+
+OPERATORS: dict[str, Callable[..., Tensor]] = {}
+"""What Python's operators build. `numbatf.ops.operators` fills it."""
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_EXAMPLES = _PACKAGE + "examples" + os.sep
+
+
+def _operator(name: str, swapped: bool = False) -> Callable[..., Tensor]:
+    def method(self: Any, *other: Any) -> Tensor:
+        return OPERATORS[name](*other, self) if swapped else OPERATORS[name](self, *other)
+
+    return method
+
+
+class TensorLike:
+    """A tensor, or what stands for one, such as a variable. `==` compares identity."""
+
+    __slots__ = ()
+    __array_priority__ = 100  # NumPy then leaves `array * tensor` to the tensor
+
+    def _as_tensor(self, as_ref: bool = False) -> Tensor:
+        raise TypeError(f"{type(self).__name__} does not convert to a Tensor")
+
+    __add__, __radd__ = _operator("add"), _operator("add", True)
+    __sub__, __rsub__ = _operator("sub"), _operator("sub", True)
+    __mul__, __rmul__ = _operator("mul"), _operator("mul", True)
+    __div__, __rdiv__ = _operator("div"), _operator("div", True)
+    __truediv__, __rtruediv__ = _operator("truediv"), _operator("truediv", True)
+    __floordiv__, __rfloordiv__ = _operator("floordiv"), _operator("floordiv", True)
+    __mod__, __rmod__ = _operator("mod"), _operator("mod", True)
+    __pow__, __rpow__ = _operator("pow"), _operator("pow", True)
+    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", True)
+    __and__, __rand__ = _operator("and"), _operator("and", True)
+    __or__, __ror__ = _operator("or"), _operator("or", True)
+    __xor__, __rxor__ = _operator("xor"), _operator("xor", True)
+    __lt__, __le__ = _operator("lt"), _operator("le")
+    __gt__, __ge__ = _operator("gt"), _operator("ge")
+    __neg__, __abs__, __invert__ = _operator("neg"), _operator("abs"), _operator("invert")
+    __getitem__ = _operator("getitem")
+
+    def __iter__(self) -> Iterator[Tensor]:
+        raise TypeError(f"{self!r} cannot be iterated over in a graph; use tf.unstack or tf.map_fn")
+
+
+class Tensor(TensorLike):
+    """One output of an operation. It has a value only while a Session runs."""
+
+    def __init__(self, op: Operation, value_index: int, dtype: DType, shape: Shape = None) -> None:
+        self.op, self.value_index, self.dtype, self.graph = op, value_index, dtype, op.graph
+        self.sizes = shape
+        """The static shape as a plain tuple, with None for what is unknown."""
+        self._consumers: list[Operation] = []
+
+    @property
+    def name(self) -> str:
+        return f"{self.op.name}:{self.value_index}"
+
+    @property
+    def device(self) -> str:
+        return self.op.device
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(self.sizes)
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def set_shape(self, shape: Any) -> None:
+        """Adds to what is known of the static shape."""
+        self.sizes = sizes.merge(self.sizes, TensorShape(shape).sizes)
+
+    def consumers(self) -> list[Operation]:
+        return list(self._consumers)
+
+    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+        """The value, from `session` or else the default one."""
+        return defaults.session_for(self.graph, session, "eval").run(self, feed_dict)
+
+    def _as_tensor(self, as_ref: bool = False) -> Tensor:
+        return self
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"Using a `tf.Tensor` as a Python `bool` is not allowed: {self.name} has no value "
+            "until it is run. Use `is not None` to test for a tensor, or tf.cond to branch on one."
+        )
+
+    def __len__(self) -> NoReturn:
+        raise TypeError(f"len() is not defined for the tensor {self.name}; use tf.shape or .shape")
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
+        raise NotImplementedError(
+            f"Cannot convert the symbolic Tensor {self.name} to a NumPy array; run it in a Session"
+        )
+
+    def __repr__(self) -> str:
+        return f"<tf.Tensor '{self.name}' shape={sizes.text(self.sizes)} dtype={self.dtype.name}>"
+
+    def __str__(self) -> str:
+        shape = "" if self.sizes is None else f", shape={sizes.text(self.sizes)}"
+        device = f", device={self.device}" if self.device else ""
+        return f'Tensor("{self.name}"{shape}, dtype={self.dtype.name}{device})'
+
+
+class Operation:
+    """A node of a graph: an op, applied to some tensors."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        definition: Op,
+        name: str,
+        inputs: Sequence[Tensor],
+        attrs: dict[str, Any],
+        control_inputs: list[Operation],
+    ) -> None:
+        self.graph, self.definition, self.name, self.type = graph, definition, name, definition.name
+        self.inputs, self.attrs, self.control_inputs = tuple(inputs), attrs, control_inputs
+        self.outputs: list[Tensor] = []
+        self.device = ""
+        self.writes = definition.writes
+        """Whether it may change a variable. A run puts such ops off for as long as it can."""
+        self._id = 0
+        self._line = user_line()
+
+    def values(self) -> tuple[Tensor, ...]:
+        return tuple(self.outputs)
+
+    def get_attr(self, name: str) -> Any:
+        """An attribute as TensorFlow gives it: strings as bytes, sequences as lists."""
+        value = {**self.definition.implied_attrs(self), **self.attrs}.get(name, self)
+        if value is self:
+            raise ValueError(f"Operation '{self.name}' has no attr named '{name}'")
+        if isinstance(value, tuple):
+            return list(value)
+        return value.encode() if isinstance(value, str) else value
+
+    def run(self, feed_dict: Any = None, session: Any = None) -> None:
+        """Runs the op in `session`, or else in the default one."""
+        defaults.session_for(self.graph, session, "run").run(self, feed_dict)
+
+    def whereabouts(self) -> str:
+        """For an error: this op's name and type, and the line of the program that made it."""
+        return whereabouts(self.name, self.type, self._line)
+
+    def __repr__(self) -> str:
+        return f"<tf.Operation '{self.name}' type={self.type}>"
+
+
+def user_line() -> tuple[str, int]:
+    """The file and line of the innermost caller outside numbatf."""
+    frame = sys._getframe(2)
+    while frame.f_back is not None:
+        path = frame.f_code.co_filename
+        if not path.startswith(_PACKAGE) or path.startswith(_EXAMPLES):
+            break
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+def whereabouts(name: str, kind: str, line: tuple[str, int]) -> str:
+    text = f"  in op '{name}' ({kind}), made at {line[0]}:{line[1]}"
+    return f"{text}\n    {linecache.getline(*line).strip()}".rstrip()

@@ -1,0 +1,129 @@
+"""Reading and writing at positions. Offsets are clamped, so checking them is only for the error."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from numbatf.ir import complex_math
+from numbatf.ir.elementwise import cast
+from numbatf.ir.folding import folded, integers
+from numbatf.ir.values import Counter, Empty, Map, Put, Take, Value
+from numbatf.ir.views import broadcast, contiguous, full, index, layout, reshape, view
+from numbatf_kernels.codegen.scalars import HALVES
+from numbatf_kernels.memory import c_strides
+
+
+def empty(shape: Sequence[int], dtype: np.dtype) -> Value:
+    """A base for `put` and `place`, which must then write all of it."""
+    return Empty(dtype, tuple(shape))
+
+
+def take(
+    x: Value, offsets: Value, shape: Sequence[int], strides: Sequence[int], start: int = 0
+) -> Value:
+    """Like `view`, with `offsets` (broadcast to `shape`) added to each element's position."""
+    if not x.size:
+        return full(shape, b"" if x.dtype.hasobject else 0, x.dtype)
+    if offsets.is_constant and offsets.size == 1:
+        return view(x, shape, strides, _moved(x, shape, strides, start, offsets))
+    source, _, first = layout(contiguous(x))
+    inputs = [source, broadcast(offsets, shape)]
+    return folded(Take(tuple(shape), inputs, tuple(strides), first + start))
+
+
+def put(
+    base: Value,
+    values: Value,
+    strides: Sequence[int],
+    start: int = 0,
+    offsets: Value | None = None,
+    combine: str | None = None,
+) -> Value:
+    """`base`, with `values` written where `take` would read them, in order.
+
+    `combine` names a primitive that joins each value to what is there. If nothing else needs the
+    base, this happens in place and costs only what the values do.
+    """
+    if not values.size or not base.size:
+        return base
+    if combine and base.dtype in HALVES:
+        wide = cast(base, np.float32), cast(values, np.float32)
+        return cast(put(*wide, strides, start, offsets, combine), base.dtype)
+    if combine in ("add", "subtract") and base.dtype.kind == "c":
+        pairs = zip(complex_math.parts(base), complex_math.parts(values), strict=True)
+        return complex_math.join(*(put(*own, strides, start, offsets, combine) for own in pairs))
+    if combine and base.dtype.kind == "c":
+        raise ValueError(f"complex numbers cannot be scattered with {combine}")
+    if offsets is not None and offsets.is_constant and offsets.size == 1:
+        start, offsets = _moved(base, values.shape, strides, start, offsets), None
+    if isinstance(layout(base)[0], Counter):
+        base = contiguous(base)
+    if layout(values)[0] is layout(base)[0]:
+        values = Map("copy", values.dtype, [values])
+    inputs = [base, values] + ([] if offsets is None else [broadcast(offsets, values.shape)])
+    return folded(Put(inputs, tuple(strides), start, combine))
+
+
+def _moved(x: Value, shape: Sequence[int], strides: Sequence[int], start: int, by: Value) -> int:
+    """A walk's start after a constant offset, clamped as a loop would clamp it."""
+    reach = [(size - 1) * stride for size, stride in zip(shape, strides, strict=True)]
+    lowest, highest = sum(min(step, 0) for step in reach), sum(max(step, 0) for step in reach)
+    return max(-lowest, min(start + integers(by)[0], x.size - 1 - highest))
+
+
+def place(base: Value, values: Value, *items: slice) -> Value:
+    """`base`, with `base[items] = values`."""
+    steps = c_strides(base.shape)
+    items += (slice(None),) * (base.rank - len(items))
+    ranges = [range(size)[item] for size, item in zip(base.shape, items, strict=True)]
+    strides = [step * chosen.step for step, chosen in zip(steps, ranges, strict=True)]
+    start = sum(step * chosen.start for step, chosen in zip(steps, ranges, strict=True))
+    return put(base, broadcast(values, [len(chosen) for chosen in ranges]), strides, start)
+
+
+def concatenate(values: Sequence[Value], axis: int) -> Value:
+    first, axis = values[0], axis % values[0].rank
+    total = sum(value.shape[axis] for value in values)
+    if first.shape[axis] == total:
+        return first
+    result, at = empty((*first.shape[:axis], total, *first.shape[axis + 1 :]), first.dtype), 0
+    for value in values:
+        result = place(result, value, *[slice(None)] * axis, slice(at, at + value.shape[axis]))
+        at += value.shape[axis]
+    return folded(result)
+
+
+def entries(vector: Value) -> list[Value]:
+    """A vector's elements as scalars. Those that were constants when it was joined still are."""
+    found: dict[int, Value] = {}
+    rest = vector
+    while isinstance(rest, Put) and len(rest.inputs) == 2 and not rest.combine and rest.rank == 1:
+        for at in range(rest.inputs[1].size):
+            found.setdefault(rest.start + at * rest.strides[0], index(rest.inputs[1], at))
+        rest = rest.inputs[0]
+    return [found[at] if at in found else index(rest, at) for at in range(vector.size)]
+
+
+def gather(x: Value, indices: Value, axis: int = 0) -> Value:
+    """x's slices along `axis`, which the indices' axes replace."""
+    shape, strides, offsets = _along(x, indices, axis)
+    return take(x, offsets, shape, strides)
+
+
+def scatter(
+    base: Value, indices: Value, values: Value, axis: int = 0, combine: str | None = None
+) -> Value:
+    """`base`, with `values` written where `gather` would read them."""
+    shape, strides, offsets = _along(base, indices, axis)
+    return put(base, broadcast(values, shape), strides, 0, offsets, combine)
+
+
+def _along(x: Value, indices: Value, axis: int) -> tuple[list[int], list[int], Value]:
+    before, after, steps = x.shape[:axis], x.shape[axis + 1 :], c_strides(x.shape)
+    offsets = cast(indices, np.int64) * math.prod(after)
+    return (
+        [*before, *indices.shape, *after],
+        [*steps[:axis], *[0] * indices.rank, *steps[axis + 1 :]],
+        reshape(offsets, indices.shape + (1,) * len(after)),
+    )

@@ -1,0 +1,7 @@
+"""tf.nn"""
+
+from numbatf.ops.activations import *
+from numbatf.ops.convolution import *
+from numbatf.ops.cross_entropy import *
+from numbatf.ops.exponentials import sigmoid, tanh
+from numbatf.ops.pooling import *

@@ -1,0 +1,28 @@
+"""TensorFlow's ops, one family a module.
+
+Families build on each other's functions through this package, as in `ops.reshape(...)`, so the
+order in which they load does not matter.
+"""
+
+from numbatf.graph.convert import *
+from numbatf.graph.scopes import *
+from numbatf.graph.static import *
+from numbatf.ops import operators as operators
+from numbatf.ops.activations import *
+from numbatf.ops.arithmetic import *
+from numbatf.ops.casts import *
+from numbatf.ops.constants import *
+from numbatf.ops.convolution import *
+from numbatf.ops.cross_entropy import *
+from numbatf.ops.exponentials import *
+from numbatf.ops.grouping import *
+from numbatf.ops.joining import *
+from numbatf.ops.logic import *
+from numbatf.ops.pooling import *
+from numbatf.ops.products import *
+from numbatf.ops.randoms import *
+from numbatf.ops.reductions import *
+from numbatf.ops.shaping import *
+from numbatf.ops.slicing import *
+from numbatf.ops.state import *
+from numbatf.ops.variables import *

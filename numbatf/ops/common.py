@@ -1,0 +1,102 @@
+"""What several families of ops share."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from numbatf import ir, ops
+from numbatf.graph import dtypes, sizes
+from numbatf.graph.context import Static
+from numbatf.graph.dtypes import INDICES, DType
+from numbatf.graph.record import Op
+from numbatf.graph.sizes import Shape
+from numbatf.graph.tensor import Operation, Tensor
+
+Formula = Callable[..., ir.Value]
+
+
+def same_shape(x: Shape, *others: Any) -> Shape:
+    """The shape rule of an op whose output is shaped as its first input."""
+    return x
+
+
+def unary(
+    name: str, types: Collection[DType], formula: Formula, out: str = "T", argument: str = "x"
+) -> Op:
+    op = Op(name, f"{argument}: T -> {out}", T=types)
+    op.shape(same_shape)
+    op.lowering(formula)
+    return op
+
+
+def binary(name: str, types: Collection[DType], formula: Formula, out: str = "T") -> Op:
+    """An elementwise op whose two inputs broadcast."""
+    op = Op(name, f"x: T, y: T -> {out}", T=types)
+    op.shape(sizes.broadcast)
+    op.lowering(formula)
+    return op
+
+
+def backward(name: str, types: Collection[DType], formula: Formula) -> Op:
+    """An elementwise op on two inputs of one shape, as the fused gradients of activations are."""
+    op = Op(name, "x: T, y: T -> T", T=types)
+    op.shape(sizes.merge)
+    op.lowering(formula)
+    return op
+
+
+def primitive(name: str) -> Formula:
+    return lambda *operands: ir.apply(name, *operands)
+
+
+def one_of(name: str, value: Any, old_name: str, old_value: Any) -> Any:
+    """The value of an argument that has two spellings."""
+    if old_value is not None and value is not None:
+        raise ValueError(f"Cannot specify both '{old_name}' and '{name}'")
+    return value if old_value is None else old_value
+
+
+BROADCAST_AXES = Op(
+    "BroadcastGradientArgs", "s0: T, s1: T -> T, T", static=("s0", "s1"), T=INDICES
+).no_gradient()
+
+
+@BROADCAST_AXES.shape
+def _(s0: Static, s1: Static) -> list[Shape]:
+    sizes.broadcast(s0.as_shape(), s1.as_shape())
+    return [(None,), (None,)]
+
+
+@BROADCAST_AXES.lowering
+def _(s0: ir.Value, s1: ir.Value) -> list[ir.Value]:
+    first, second = ir.integers(s0), ir.integers(s1)
+    padded = [[1] * (max(s0.size, s1.size) - len(shape)) + shape for shape in (first, second)]
+    axes = [np.flatnonzero(np.equal(shape, 1)) if first != second else [] for shape in padded]
+    return [ir.constant(own, s0.dtype) for own in axes]
+
+
+def sum_to(gradient: Tensor, like: Tensor) -> Tensor:
+    """Sums a gradient over the axes along which `like` was broadcast."""
+    if like.sizes == gradient.sizes and sizes.is_known(like.sizes):
+        return gradient
+    shape = ops.shape(like)
+    axes = BROADCAST_AXES(shape, ops.shape(gradient))[0]
+    return ops.reshape(ops.reduce_sum(gradient, axes), shape)
+
+
+def unbroadcast(op: Operation, *gradients: Tensor | None) -> list[Tensor | None]:
+    """The gradients of a broadcasting op's inputs, from ones that have its output's shape."""
+    results: list[Tensor | None] = []
+    for gradient, source in zip(gradients, op.inputs, strict=True):
+        others_are_scalars = all(other.sizes == () for other in op.inputs if other is not source)
+        results.append(
+            gradient if gradient is None or others_are_scalars else sum_to(gradient, source)
+        )
+    return results
+
+
+def shape_tensor(shape: Any, name: str = "shape") -> Tensor:
+    """A shape as a tensor. An empty list has no dtype of its own."""
+    is_empty = isinstance(shape, list | tuple) and not shape
+    return ops.convert_to_tensor(shape, dtypes.int32 if is_empty else None, name)

@@ -1,0 +1,138 @@
+"""Powers, roots, exponentials and logarithms."""
+
+from typing import Any
+
+import numpy as np
+
+from numbatf import ir, ops
+from numbatf.graph.context import Context
+from numbatf.graph.dtypes import FLOATS, INDICES
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.common import backward, binary, primitive, unary, unbroadcast
+
+__all__ = ["exp", "expm1", "log", "log1p", "pow", "reciprocal", "rsqrt", "sigmoid", "sqrt", "tanh"]
+
+EXP = unary("Exp", FLOATS, primitive("exp"))
+EXP.gradient(lambda op, dy: dy * op.outputs[0])
+
+
+def exp(x: Any, name: str | None = None) -> Tensor:
+    """e to the power of x."""
+    return EXP(x, name=name)
+
+
+EXPM1 = unary("Expm1", FLOATS, primitive("expm1"))
+EXPM1.gradient(lambda op, dy: dy * exp(op.inputs[0]))
+
+
+def expm1(x: Any, name: str | None = None) -> Tensor:
+    """exp(x) - 1, accurate near zero."""
+    return EXPM1(x, name=name)
+
+
+LOG = unary("Log", FLOATS, primitive("log"))
+LOG.gradient(lambda op, dy: dy * reciprocal(op.inputs[0]))
+
+
+def log(x: Any, name: str | None = None) -> Tensor:
+    """The natural logarithm."""
+    return LOG(x, name=name)
+
+
+LOG1P = unary("Log1p", FLOATS, primitive("log1p"))
+LOG1P.gradient(lambda op, dy: dy * reciprocal(1 + op.inputs[0]))
+
+
+def log1p(x: Any, name: str | None = None) -> Tensor:
+    """log(1 + x), accurate near zero."""
+    return LOG1P(x, name=name)
+
+
+RECIPROCAL = unary("Reciprocal", FLOATS, lambda x: 1 / x)
+RECIPROCAL.gradient(lambda op, dy: -dy * ops.square(op.outputs[0]))
+
+
+def reciprocal(x: Any, name: str | None = None) -> Tensor:
+    """1 / x."""
+    return RECIPROCAL(x, name=name)
+
+
+SQRT = unary("Sqrt", FLOATS, primitive("sqrt"))
+SQRT.gradient(lambda op, dy: 0.5 * dy / op.outputs[0])
+
+
+def sqrt(x: Any, name: str | None = None) -> Tensor:
+    """The square root."""
+    return SQRT(x, name=name)
+
+
+RSQRT = unary("Rsqrt", FLOATS, lambda x: 1 / ir.apply("sqrt", x))
+RSQRT.gradient(lambda op, dy: -0.5 * (dy * op.outputs[0]) * ops.square(op.outputs[0]))
+
+
+def rsqrt(x: Any, name: str | None = None) -> Tensor:
+    """1 / sqrt(x)."""
+    return RSQRT(x, name=name)
+
+
+TANH = unary("Tanh", FLOATS, primitive("tanh"))
+TANH_GRAD = backward("TanhGrad", FLOATS, lambda y, dy: dy * (1 - y * y))
+TANH.gradient(lambda op, dy: TANH_GRAD(op.outputs[0], dy))
+
+
+@TANH_GRAD.gradient
+def _(op: Operation, dz: Tensor) -> list[Tensor]:
+    y, dy = op.inputs
+    return [dz * -2 * dy * y, TANH_GRAD(y, dz)]
+
+
+def tanh(x: Any, name: str | None = None) -> Tensor:
+    """The hyperbolic tangent."""
+    return TANH(x, name=name)
+
+
+SIGMOID = unary("Sigmoid", FLOATS, primitive("sigmoid"))
+SIGMOID_GRAD = backward("SigmoidGrad", FLOATS, lambda y, dy: dy * y * (1 - y))
+SIGMOID.gradient(lambda op, dy: SIGMOID_GRAD(op.outputs[0], dy))
+
+
+@SIGMOID_GRAD.gradient
+def _(op: Operation, dz: Tensor) -> list[Tensor]:
+    y, dy = op.inputs
+    return [dz * dy * (1 - 2 * y), SIGMOID_GRAD(y, dz)]
+
+
+def sigmoid(x: Any, name: str | None = None) -> Tensor:
+    """1 / (1 + exp(-x))."""
+    return SIGMOID(x, name=name)
+
+
+def _power(x: ir.Value, y: ir.Value, *, context: Context) -> ir.Value:
+    exponent = ir.evaluate(y).item() if y.is_constant and y.size == 1 else None
+    result = ir.full(np.broadcast_shapes(x.shape, y.shape), 1, x.dtype)
+    if exponent in (0, 1, 2, 3, 4):
+        for _ in range(int(exponent)):
+            result = result * x
+        return result
+    if x.dtype.kind == "f":
+        return ir.apply("power", x, y)
+    context.require(y >= 0, lambda: "Integers to negative integer powers are not allowed")
+    for bit in range(8 * x.dtype.itemsize - 1 if exponent is None else exponent.bit_length()):
+        result, x = ir.select((y & 1 << bit).ne(0), result * x, result), x * x
+    return result
+
+
+POW = binary("Pow", FLOATS | INDICES, _power)
+
+
+@POW.gradient
+def _(op: Operation, dz: Tensor) -> list[Tensor | None]:
+    x, y = op.inputs
+    # The logarithm of a base that is not positive counts as zero.
+    log_x = log(ops.where(x > 0, x, ops.ones_like(x)))
+    return unbroadcast(op, dz * y * pow(x, y - 1), dz * op.outputs[0] * log_x)
+
+
+def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x to the power of y."""
+    return POW(x, y, name=name)

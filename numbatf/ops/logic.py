@@ -1,0 +1,143 @@
+"""Comparisons, boolean operators and selection."""
+
+from typing import Any
+
+from numbatf import ir, ops
+from numbatf.graph import dtypes, sizes
+from numbatf.graph.dtypes import FLOATS, NUMBERS, QUANTIZED, REALS
+from numbatf.graph.record import Op
+from numbatf.graph.sizes import Shape
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.common import binary, unary
+
+__all__ = [
+    "equal",
+    "greater",
+    "greater_equal",
+    "is_finite",
+    "is_inf",
+    "is_nan",
+    "less",
+    "less_equal",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+    "not_equal",
+    "where",
+]
+
+_BOOL = {dtypes.bool}
+_COMPARABLE = NUMBERS | QUANTIZED | {dtypes.bool, dtypes.string}
+_INFINITY = float("inf")
+
+EQUAL = binary("Equal", _COMPARABLE, lambda x, y: x.eq(y), "bool").no_gradient()
+NOT_EQUAL = binary("NotEqual", _COMPARABLE, lambda x, y: x.ne(y), "bool").no_gradient()
+LESS = binary("Less", REALS, lambda x, y: x < y, "bool").no_gradient()
+LESS_EQUAL = binary("LessEqual", REALS, lambda x, y: x <= y, "bool").no_gradient()
+GREATER = binary("Greater", REALS, lambda x, y: x > y, "bool").no_gradient()
+GREATER_EQUAL = binary("GreaterEqual", REALS, lambda x, y: x >= y, "bool").no_gradient()
+AND = binary("LogicalAnd", _BOOL, lambda x, y: x & y).no_gradient()
+OR = binary("LogicalOr", _BOOL, lambda x, y: x | y).no_gradient()
+NOT = unary("LogicalNot", _BOOL, lambda x: ~x).no_gradient()
+IS_NAN = unary("IsNan", FLOATS, lambda x: x.ne(x), "bool").no_gradient()
+IS_INF = unary("IsInf", FLOATS, lambda x: abs(x).eq(_INFINITY), "bool").no_gradient()
+IS_FINITE = unary("IsFinite", FLOATS, lambda x: abs(x) < _INFINITY, "bool").no_gradient()
+
+
+def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x == y, for each element."""
+    return EQUAL(x, y, name=name)
+
+
+def not_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x != y, for each element."""
+    return NOT_EQUAL(x, y, name=name)
+
+
+def less(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x < y."""
+    return LESS(x, y, name=name)
+
+
+def less_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x <= y."""
+    return LESS_EQUAL(x, y, name=name)
+
+
+def greater(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x > y."""
+    return GREATER(x, y, name=name)
+
+
+def greater_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x >= y."""
+    return GREATER_EQUAL(x, y, name=name)
+
+
+def logical_and(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x and y, for each element."""
+    return AND(x, y, name=name)
+
+
+def logical_or(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x or y, for each element."""
+    return OR(x, y, name=name)
+
+
+def logical_not(x: Any, name: str | None = None) -> Tensor:
+    """not x, for each element."""
+    return NOT(x, name=name)
+
+
+def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Tensor:
+    """Whether just one of x and y is true."""
+    return AND(OR(x, y), NOT(AND(x, y)), name=name)
+
+
+def is_nan(x: Any, name: str | None = None) -> Tensor:
+    """Which elements are NaN."""
+    return IS_NAN(x, name=name)
+
+
+def is_inf(x: Any, name: str | None = None) -> Tensor:
+    """Which elements are infinite."""
+    return IS_INF(x, name=name)
+
+
+def is_finite(x: Any, name: str | None = None) -> Tensor:
+    """Which elements are neither infinite nor NaN."""
+    return IS_FINITE(x, name=name)
+
+
+SELECT = Op("Select", "condition: bool, t: T, e: T -> T")
+
+
+@SELECT.shape
+def _(condition: Shape, x: Shape, y: Shape) -> Shape:
+    out = sizes.merge(x, y, "The shapes of x and y,")
+    if condition is not None and len(condition) == 1 and out is not None and len(out) > 1:
+        return (sizes.merge_size(condition[0], out[0], "The condition's and x's lengths"), *out[1:])
+    if not condition or (out is None and len(condition) == 1):
+        return out
+    return sizes.merge(condition, out, "The shapes of the condition and x,")
+
+
+@SELECT.lowering
+def _(condition: ir.Value, x: ir.Value, y: ir.Value) -> ir.Value:
+    return ir.select(
+        ir.reshape(condition, condition.shape + (1,) * (x.rank - condition.rank)), x, y
+    )
+
+
+@SELECT.gradient
+def _(op: Operation, dz: Tensor) -> list[Tensor | None]:
+    condition, zeros = op.inputs[0], ops.zeros_like(dz)
+    return [None, SELECT(condition, dz, zeros), SELECT(condition, zeros, dz)]
+
+
+def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
+    """x where the condition holds, and y elsewhere. A vector condition chooses whole rows."""
+    if x is None or y is None:
+        raise ValueError("x and y must both be given")
+    return SELECT(condition, x, y, name=name)

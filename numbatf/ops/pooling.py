@@ -1,0 +1,161 @@
+"""Max and average pooling."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numbatf import ir, ops
+from numbatf.graph import sizes
+from numbatf.graph.context import Static
+from numbatf.graph.dtypes import FLOATS, REALS
+from numbatf.graph.record import Op
+from numbatf.graph.sizes import Shape, Sizes
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.common import one_of
+from numbatf.ops.windows import Windows, per_axis
+from numbatf_kernels.cpu import pool
+
+__all__ = ["avg_pool", "avg_pool2d", "max_pool", "max_pool2d"]
+
+Attrs = dict[str, Any]
+Known = tuple[int, ...]
+_ATTRS = {"ksize": ..., "strides": ..., "padding": ..., "data_format": "NHWC"}
+
+
+def _pooled_shape(x: Shape, *, attrs: Attrs) -> Sizes:
+    windows = Windows(attrs)
+    x = windows.channels_last(sizes.with_rank(x, 4, "the input"))
+    return windows.in_layout([x[0], *windows.output_sizes(x, windows.ksize[1:-1]), x[-1]])
+
+
+def _run(
+    routine: Callable[..., None], inputs: Sequence[ir.Value], x: Known, out: Known, attrs: Attrs
+) -> ir.Value:
+    """Calls a pooling routine whose window slides over a tensor of shape `x`."""
+    windows = Windows(attrs)
+    if (windows.ksize[0], windows.ksize[-1]) != (1, 1):
+        raise ValueError("pooling over the batch or the channels is not supported")
+    slides = windows.slides(windows.channels_last(x), windows.ksize[1:-1])
+    result = windows.channels_last(out), inputs[0].dtype
+    return windows.leave(ir.call(routine, list(map(windows.enter, inputs)), [result], slides)[0])
+
+
+MAX_POOL = Op("MaxPool", "input: T -> T", attrs=_ATTRS, T=REALS)
+MAX_POOL.shape(_pooled_shape)
+MAX_POOL.lowering(lambda x, *, out, attrs: _run(pool.max_pool, [x], x.shape, out, attrs))
+MAX_POOL.gradient(lambda op, dy: MAX_POOL_GRAD(op.inputs[0], op.outputs[0], dy, **op.attrs))
+
+_GRADIENT = "orig_input: T, orig_output: T, grad: T -> T"
+MAX_POOL_GRAD = Op("MaxPoolGrad", _GRADIENT, attrs=_ATTRS, T=FLOATS)
+MAX_POOL_GRAD_GRAD = Op("MaxPoolGradGrad", _GRADIENT, attrs=_ATTRS, T=FLOATS)
+
+
+@MAX_POOL_GRAD.shape
+def _(x: Shape, y: Shape, dy: Shape, *, attrs: Attrs) -> Shape:
+    sizes.merge(_pooled_shape(x, attrs=attrs), sizes.merge(y, dy))
+    return sizes.with_rank(x, 4, "the input")
+
+
+@MAX_POOL_GRAD.lowering
+def _(x: ir.Value, y: ir.Value, dy: ir.Value, *, attrs: Attrs) -> ir.Value:
+    return _run(pool.max_pool_gradient, [x, y, dy], x.shape, x.shape, attrs)
+
+
+@MAX_POOL_GRAD_GRAD.shape
+def _(x: Shape, y: Shape, ddx: Shape, *, attrs: Attrs) -> Shape:
+    return sizes.merge(_pooled_shape(sizes.merge(x, ddx), attrs=attrs), y)
+
+
+@MAX_POOL_GRAD_GRAD.lowering
+def _(x: ir.Value, y: ir.Value, ddx: ir.Value, *, attrs: Attrs) -> ir.Value:
+    return _run(pool.at_maximum, [x, y, ddx], x.shape, y.shape, attrs)
+
+
+@MAX_POOL_GRAD.gradient
+@MAX_POOL_GRAD_GRAD.gradient
+def _(op: Operation, dz: Tensor) -> list[Tensor]:
+    x, y, _ = op.inputs
+    other = MAX_POOL_GRAD_GRAD if op.definition is MAX_POOL_GRAD else MAX_POOL_GRAD
+    return [ops.zeros_like(x), ops.zeros_like(y), other(x, y, dz, **op.attrs)]
+
+
+AVG_POOL = Op("AvgPool", "value: T -> T", attrs=_ATTRS, T=FLOATS)
+AVG_POOL.shape(_pooled_shape)
+AVG_POOL.lowering(lambda x, *, out, attrs: _run(pool.avg_pool, [x], x.shape, out, attrs))
+AVG_POOL.gradient(lambda op, dy: AVG_POOL_GRAD(ops.shape(op.inputs[0]), dy, **op.attrs))
+
+AVG_POOL_GRAD = Op(
+    "AvgPoolGrad",
+    "orig_input_shape: int32, grad: T -> T",
+    attrs=_ATTRS,
+    static=["orig_input_shape"],
+    T=FLOATS,
+)
+AVG_POOL_GRAD.lowering(
+    lambda _, dy, *, out, attrs: _run(pool.avg_pool_gradient, [dy], out, out, attrs)
+)
+AVG_POOL_GRAD.gradient(lambda op, dz: [None, AVG_POOL(dz, **op.attrs)])
+
+
+@AVG_POOL_GRAD.shape
+def _(x: Static, dy: Shape, *, attrs: Attrs) -> Shape:
+    sizes.merge(_pooled_shape(x.as_shape(), attrs=attrs), dy)
+    return sizes.with_rank(x.as_shape(), 4, "the input")
+
+
+def _pool(
+    op: Op,
+    x: Any,
+    ksize: Any,
+    strides: Any,
+    padding: str,
+    data_format: str | None,
+    name: str | None,
+) -> Tensor:
+    layout = data_format or "NHWC"
+    ksize, strides = per_axis(ksize, layout, "ksize"), per_axis(strides, layout, "strides")
+    return op(x, ksize=ksize, strides=strides, padding=padding, data_format=layout, name=name)
+
+
+def max_pool(
+    value: Any,
+    ksize: Any,
+    strides: Any,
+    padding: str,
+    data_format: str = "NHWC",
+    name: str | None = None,
+    input: Any = None,
+) -> Tensor:
+    """The largest element in each window of a batch of images."""
+    return _pool(
+        MAX_POOL, one_of("input", input, "value", value), ksize, strides, padding, data_format, name
+    )
+
+
+def max_pool2d(
+    input: Any,
+    ksize: Any,
+    strides: Any,
+    padding: str,
+    data_format: str = "NHWC",
+    name: str | None = None,
+) -> Tensor:
+    """The largest element in each window of a batch of images."""
+    return _pool(MAX_POOL, input, ksize, strides, padding, data_format, name or "MaxPool2d")
+
+
+def avg_pool(
+    value: Any,
+    ksize: Any,
+    strides: Any,
+    padding: str,
+    data_format: str = "NHWC",
+    name: str | None = None,
+    input: Any = None,
+) -> Tensor:
+    """The mean of each window of a batch of images. Padding does not count."""
+    return _pool(
+        AVG_POOL, one_of("input", input, "value", value), ksize, strides, padding, data_format, name
+    )
+
+
+avg_pool2d = avg_pool

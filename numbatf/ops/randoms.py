@@ -1,0 +1,173 @@
+"""Random tensors. Given both seeds, they are the values that TensorFlow gives."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+
+from numbatf import ir, ops
+from numbatf.compiler.lower import LoweringContext
+from numbatf.graph import dtypes, sizes
+from numbatf.graph.dtypes import FLOATS, INDICES, DType
+from numbatf.graph.graph import get_default_graph
+from numbatf.graph.record import Op
+from numbatf.graph.tensor import Tensor
+from numbatf.ops.common import shape_tensor
+from numbatf_kernels.cpu import philox
+
+__all__ = ["get_seed", "random_normal", "random_uniform", "set_random_seed", "truncated_normal"]
+
+Known = tuple[int, ...]
+SEEDS = {"seed": 0, "seed2": 0}
+_DEFAULT_GRAPH_SEED, _SEED_LIMIT = 87654321, 2**31 - 1
+
+
+def set_random_seed(seed: int | None) -> None:
+    """Seeds the default graph, so that its random ops repeat from one Session to the next."""
+    get_default_graph().seed = seed
+
+
+def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
+    """The two seeds of the next op, from the graph's and its own. Both are None if neither is set."""
+    graph = get_default_graph()
+    if graph.seed is None and op_seed is None:
+        return None, None
+    first = _DEFAULT_GRAPH_SEED if graph.seed is None else int(graph.seed) % _SEED_LIMIT
+    second = int(graph.version if op_seed is None else op_seed) % _SEED_LIMIT
+    # Two zeros would mean "not seeded".
+    return (first, second) if first or second else (0, _SEED_LIMIT)
+
+
+def seeds(op_seed: int | None) -> dict[str, int | None]:
+    return dict(zip(SEEDS, get_seed(op_seed), strict=True))
+
+
+def draw(context: LoweringContext, distribution: str, shape: Known, dtype: Any) -> ir.Value:
+    """Values from the op's own generator, which then moves on."""
+
+    def start() -> np.ndarray:
+        pair = [context.op.attrs[name] % 2**64 for name in SEEDS]
+        return np.array([*(pair if any(pair) else map(secrets.randbits, (64, 64))), 0], np.uint64)
+
+    generator = context.own_state(start)
+    state = generator.read()
+    (values,) = ir.call(philox.fill, [state], [(shape, dtype)], distribution)
+    generator.write(
+        state + ir.constant([0, 0, values.size * philox.COUNTERS_PER_OUTPUT], np.uint64)
+    )
+    return values
+
+
+def _distribution(name: str, distribution: str) -> Op:
+    attrs = {"dtype": ..., **SEEDS}
+    op = Op(
+        name,
+        "shape: T -> dtype",
+        attrs=attrs,
+        static=["shape"],
+        stateful=True,
+        T=INDICES,
+        dtype=FLOATS,
+    )
+    op.shape(lambda shape: shape.as_shape())
+
+    @op.lowering
+    def _(shape: ir.Value, *, dtype: DType, out: Known, context: LoweringContext) -> ir.Value:
+        if dtype.size > 2 or distribution != "uniform":
+            return draw(context, distribution, out, np.result_type(dtype.storage, np.float32))
+        # Rounding a float32 could give 1, so a 16-bit float takes just the bits that it has.
+        steps = 1 << (10 if dtype is dtypes.float16 else 7)
+        return ir.cast(draw(context, "bits", out, np.uint32) & steps - 1, np.float32) / steps
+
+    return op.no_gradient()
+
+
+UNIFORM = _distribution("RandomUniform", "uniform")
+NORMAL = _distribution("RandomStandardNormal", "normal")
+TRUNCATED_NORMAL = _distribution("TruncatedNormal", "truncated_normal")
+
+UNIFORM_INT = Op(
+    "RandomUniformInt",
+    "shape: T, minval: Tout, maxval: Tout -> Tout",
+    attrs=SEEDS,
+    static=["shape"],
+    stateful=True,
+    T=INDICES,
+    Tout=INDICES,
+).no_gradient()
+
+
+@UNIFORM_INT.shape
+def _(shape: Any, low: sizes.Shape, high: sizes.Shape) -> sizes.Shape:
+    sizes.with_rank(low, 0, "minval")
+    sizes.with_rank(high, 0, "maxval")
+    return shape.as_shape()  # type: ignore[no-any-return]
+
+
+@UNIFORM_INT.lowering
+def _(
+    shape: ir.Value, low: ir.Value, high: ir.Value, *, out: Known, context: LoweringContext
+) -> ir.Value:
+    bits = draw(context, "bits", out, f"u{low.dtype.itemsize}")
+    if bits.size:
+        context.require(
+            low < high, lambda *ends: "Need minval < maxval, got {} >= {}".format(*ends), low, high
+        )
+    return low + ir.cast(ir.apply("remainder", bits, ir.cast(high - low, bits.dtype)), low.dtype)
+
+
+def random_uniform(
+    shape: Any,
+    minval: Any = 0,
+    maxval: Any = None,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Values spread evenly from `minval` up to, but not including, `maxval` (1 for floats)."""
+    dtype = dtypes.as_dtype(dtype).base_dtype
+    if dtype not in FLOATS | INDICES:
+        raise ValueError(f"Invalid dtype {dtype!r}")
+    if maxval is None and dtype.is_integer:
+        raise ValueError(f"Must specify maxval for integer dtype {dtype!r}")
+    with ops.name_scope(name, "random_uniform", [shape, minval, maxval]) as scope:
+        shape = shape_tensor(shape)
+        low = ops.convert_to_tensor(minval, dtype, "min")
+        high = ops.convert_to_tensor(1 if maxval is None else maxval, dtype, "max")
+        if dtype.is_integer:
+            return UNIFORM_INT(shape, low, high, name=scope, **seeds(seed))
+        return ops.add(UNIFORM(shape, dtype=dtype, **seeds(seed)) * (high - low), low, scope)
+
+
+def _scaled(
+    op: Op, shape: Any, mean: Any, stddev: Any, dtype: Any, seed: int | None, name: str
+) -> Tensor:
+    with ops.name_scope(name, values=[shape, mean, stddev]) as scope:
+        shape = shape_tensor(shape)
+        mean = ops.convert_to_tensor(mean, dtype, "mean")
+        stddev = ops.convert_to_tensor(stddev, dtype, "stddev")
+        return ops.add(op(shape, dtype=dtype, **seeds(seed)) * stddev, mean, scope)
+
+
+def random_normal(
+    shape: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Normally distributed values."""
+    return _scaled(NORMAL, shape, mean, stddev, dtype, seed, name or "random_normal")
+
+
+def truncated_normal(
+    shape: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Normally distributed values, drawn again if they are two standard deviations out or more."""
+    return _scaled(TRUNCATED_NORMAL, shape, mean, stddev, dtype, seed, name or "truncated_normal")

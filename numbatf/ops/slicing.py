@@ -1,0 +1,320 @@
+"""Slices: `tf.slice`, `tf.strided_slice` and `x[...]`."""
+
+import builtins
+import numbers
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numbatf import ir, ops
+from numbatf.graph import dtypes, sizes
+from numbatf.graph.context import Context, Static
+from numbatf.graph.convert import dtype_within
+from numbatf.graph.dtypes import INDICES
+from numbatf.graph.record import Op
+from numbatf.graph.shapes import Dimension
+from numbatf.graph.sizes import Shape, Size
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf_kernels.memory import c_strides
+
+__all__ = ["slice", "strided_slice"]
+
+Known = tuple[int, ...]
+_MASKS = dict.fromkeys(
+    ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"], 0
+)
+
+SLICE = Op(
+    "Slice", "input: T, begin: Index, size: Index -> T", static=["begin", "size"], Index=INDICES
+)
+
+
+@SLICE.shape
+def _(x: Shape, begin: Static, size: Static) -> Shape:
+    count = sizes.with_rank(sizes.merge(begin.shape, size.shape), 1, "begin and size")[0]
+    count = sizes.merge_size(count, sizes.rank(x), "The length of begin and the rank")
+    if count is None:
+        return None
+    unknown, out = (None,) * count, []
+    for length, start, wanted in zip(
+        x or unknown, begin.entries or unknown, size.entries or unknown, strict=True
+    ):
+        if wanted == -1:
+            wanted = None if length is None or start is None else length - start
+        if wanted is not None and wanted < 0:
+            raise ValueError(
+                f"a slice from {start} of an axis of {length} cannot have size {wanted}"
+            )
+        out.append(wanted)
+    return tuple(out)
+
+
+@SLICE.lowering
+def _(x: ir.Value, begin: ir.Value, size: ir.Value, *, out: Known, context: Context) -> ir.Value:
+    room = ir.constant(np.subtract(x.shape, out), begin.dtype)
+    if (ir.evaluate(room) < 0).any():
+        raise ValueError(f"a slice of size {list(out)} does not fit in {list(x.shape)}")
+    context.require(
+        (begin >= 0) & (begin <= room),
+        lambda at: (
+            f"a slice of size {list(out)} from {at.tolist()} does not fit in {list(x.shape)}"
+        ),
+        begin,
+    )
+    strides = c_strides(x.shape)
+    moves = [
+        ir.cast(at, np.int64) * step for at, step in zip(ir.entries(begin), strides, strict=True)
+    ]
+    return ir.take(x, sum(moves, ir.constant(0, np.int64)), out, strides)
+
+
+@SLICE.gradient
+def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
+    x, begin, _ = op.inputs
+    end = begin + ops.shape(dy, out_type=begin.dtype)
+    return [
+        STRIDED_SLICE_GRAD(
+            ops.shape(x, out_type=begin.dtype), begin, end, ops.ones_like(begin), dy
+        ),
+        None,
+        None,
+    ]
+
+
+def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:
+    """The block that starts at `begin`. A size of -1 takes the rest of its axis."""
+    return SLICE(input_, begin, size, name=name)
+
+
+class _Pick(NamedTuple):
+    """What a strided slice takes from one axis. `entry` is its place in begin, end and strides."""
+
+    kind: str  # "all", "range", "index", or "new" for an axis that is added
+    entry: int = -1
+
+
+def _picks(rank: int, count: int, masks: dict[str, int]) -> list[_Pick]:
+    def has(mask: str, entry: int) -> bool:
+        return bool(masks[mask] >> entry & 1)
+
+    if masks["ellipsis_mask"] & masks["ellipsis_mask"] - 1:
+        raise ValueError("Multiple ellipses in slice spec not allowed")
+    picks, gap = [], None
+    for entry in range(count):
+        if has("ellipsis_mask", entry):
+            gap = len(picks)
+        else:
+            kind = (
+                "new"
+                if has("new_axis_mask", entry)
+                else "index"
+                if has("shrink_axis_mask", entry)
+                else "range"
+            )
+            picks.append(_Pick(kind, entry))
+    spare = rank - sum(pick.kind != "new" for pick in picks)
+    if spare < 0:
+        raise ValueError(f"Index out of range: {rank - spare} indices for a tensor of rank {rank}")
+    gap = len(picks) if gap is None else gap
+    return [*picks[:gap], *[_Pick("all")] * spare, *picks[gap:]]
+
+
+def _range(
+    length: Size, entry: int, spec: Sequence[Sequence[Size]], masks: dict[str, int]
+) -> range | None:
+    """The indices that a "range" pick takes, if they are known."""
+    begin, end, step = (part[entry] for part in spec)
+    if step == 0:
+        raise ValueError(f"strides[{entry}] must be non-zero")
+    no_begin, no_end = (masks[mask] >> entry & 1 for mask in ("begin_mask", "end_mask"))
+    if (
+        length is None
+        or step is None
+        or (begin is None and not no_begin)
+        or (end is None and not no_end)
+    ):
+        return None
+    return range(length)[None if no_begin else begin : None if no_end else end : step]
+
+
+def _out_of_bounds(index: int, axis: int, length: int) -> str:
+    return f"slice index {index} of dimension {axis} out of bounds for its size, {length}"
+
+
+def _sliced_shape(x: Shape, parts: Sequence[Static], masks: dict[str, int]) -> Shape:
+    count = sizes.with_rank(
+        sizes.merge(parts[0].shape, sizes.merge(parts[1].shape, parts[2].shape)),
+        1,
+        "begin, end and strides",
+    )[0]
+    if x is None or count is None:
+        return None
+    spec = [part.entries or (None,) * count for part in parts]
+    axes, out = enumerate(x), []
+    for kind, entry in _picks(len(x), count, masks):
+        axis, length = (0, 1) if kind == "new" else next(axes)
+        if kind == "range":
+            chosen = _range(length, entry, spec, masks)
+            out.append(None if chosen is None else len(chosen))
+        elif kind != "index":
+            out.append(length)
+        elif (
+            length is not None
+            and (index := spec[0][entry]) is not None
+            and not -length <= index < length
+        ):
+            raise ValueError(_out_of_bounds(index, axis, length))
+    return tuple(out)
+
+
+class Walk(NamedTuple):
+    """A strided slice as a walk through its tensor's elements. `offset` comes from its single indices."""
+
+    shape: Known
+    strides: Known
+    start: int
+    offset: ir.Value
+
+
+def walk(shape: Known, parts: Sequence[ir.Value], context: Context) -> Walk:
+    masks, values = context.op.attrs, [ir.entries(part) for part in parts]
+    spec = [
+        [ir.integers(item)[0] if item.is_constant else None for item in part] for part in values
+    ]
+    axes = enumerate(zip(shape, c_strides(shape), strict=True))
+    out, strides, start, offset = [], [], 0, ir.constant(0, np.int64)
+    for kind, entry in _picks(len(shape), parts[0].size, masks):
+        axis, (length, step) = (0, (1, 0)) if kind == "new" else next(axes)
+        if kind == "index":
+            index = ir.cast(values[0][entry], np.int64)
+
+            def explain(index: np.ndarray, axis: int = axis, length: int = length) -> str:
+                return _out_of_bounds(int(index), axis, length)
+
+            context.require((index >= -length) & (index < length), explain, index)
+            offset += ir.select(index < 0, index + length, index) * step
+            continue
+        chosen = _range(length, entry, spec, masks) if kind == "range" else range(length)
+        if chosen is None:
+            raise ir.NotKnownError
+        out.append(len(chosen))
+        strides.append(step * chosen.step)
+        start += step * chosen.start
+    return Walk(tuple(out), tuple(strides), start, offset)
+
+
+STRIDED_SLICE = Op(
+    "StridedSlice",
+    "input: T, begin: Index, end: Index, strides: Index -> T",
+    attrs=_MASKS,
+    static=["begin", "end", "strides"],
+    moves=True,
+    Index=INDICES,
+)
+
+
+@STRIDED_SLICE.shape
+def _(x: Shape, *parts: Static, attrs: dict[str, int]) -> Shape:
+    return _sliced_shape(x, parts, attrs)
+
+
+@STRIDED_SLICE.lowering
+def _(x: ir.Value, *parts: ir.Value, context: Context) -> ir.Value:
+    shape, strides, start, offset = walk(x.shape, parts, context)
+    return ir.take(x, offset, shape, strides, start)
+
+
+@STRIDED_SLICE.gradient
+def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
+    x, *parts = op.inputs
+    return [
+        STRIDED_SLICE_GRAD(ops.shape(x, out_type=parts[0].dtype), *parts, dy, **op.attrs),
+        None,
+        None,
+        None,
+    ]
+
+
+STRIDED_SLICE_GRAD = Op(
+    "StridedSliceGrad",
+    "shape: Index, begin: Index, end: Index, strides: Index, dy: T -> T",
+    attrs=_MASKS,
+    static=["shape", "begin", "end", "strides"],
+    Index=INDICES,
+)
+STRIDED_SLICE_GRAD.shape(lambda shape, *others: shape.as_shape())
+STRIDED_SLICE_GRAD.gradient(
+    lambda op, dz: [None] * 4 + [STRIDED_SLICE(dz, *op.inputs[1:4], **op.attrs)]
+)
+
+
+@STRIDED_SLICE_GRAD.lowering
+def _(*inputs: ir.Value, out: Known, context: Context) -> ir.Value:
+    dy = inputs[-1]
+    shape, strides, start, offset = walk(out, inputs[1:4], context)
+    sizes.merge(shape, dy.shape, "The shapes of the slice and its gradient,")
+    return ir.put(ir.full(out, 0, dy.dtype), dy, strides, start, offset)
+
+
+def strided_slice(
+    input_: Any,
+    begin: Any,
+    end: Any,
+    strides: Any = None,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    var: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """`input_[begin[0]:end[0]:strides[0], ...]`. Bit i of each mask changes the meaning of entry i."""
+    masks = dict(
+        zip(
+            _MASKS,
+            (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask),
+            strict=True,
+        )
+    )
+    return STRIDED_SLICE(
+        input_, begin, end, ops.ones_like(begin) if strides is None else strides, name=name, **masks
+    )
+
+
+def getitem(x: Any, key: Any) -> Tensor:
+    """x[key], for integers, slices, `...` and `tf.newaxis`. An integer may be a scalar tensor."""
+    masks, spec = dict(_MASKS), []
+    for entry, item in enumerate(key if isinstance(key, list | tuple) else [key]):
+        flags = {"ellipsis_mask": item is Ellipsis, "new_axis_mask": item is None}
+        if isinstance(item, builtins.slice):
+            flags = {"begin_mask": item.start is None, "end_mask": item.stop is None}
+            bounds = zip((item.start, item.stop, item.step), (0, 0, 1), strict=True)
+            spec.append([default if bound is None else _index(bound) for bound, default in bounds])
+        elif any(flags.values()):
+            spec.append([0, 0, 1])
+        else:
+            flags = {"shrink_axis_mask": True}
+            spec.append([_index(item), item + 1, 1])
+        for mask, flag in flags.items():
+            masks[mask] |= flag << entry
+    with ops.name_scope("strided_slice", values=[x]) as scope:
+        dtype = dtype_within(spec) or dtypes.int32
+        parts = [
+            ops.convert_to_tensor([row[at] for row in spec], dtype, "stack") for at in range(3)
+        ]
+        return strided_slice(x, *parts, var=x, name=scope, **masks)
+
+
+def _index(item: Any) -> Any:
+    if isinstance(item, numbers.Integral | Dimension):
+        # Slices clip anyway, and sys.maxsize is a common way to say "to the end".
+        return max(min(int(item), 2**31 - 1), -(2**31))
+    dtype, shape = getattr(item, "dtype", None), getattr(item, "shape", None)
+    if dtype is None or dtypes.as_dtype(dtype).base_dtype not in INDICES or (shape and len(shape)):
+        raise TypeError(
+            "Only integers, slices (`:`), ellipsis (`...`), tf.newaxis (`None`) and scalar "
+            f"tf.int32 or tf.int64 tensors are valid indices, not {item!r}. See tf.gather."
+        )
+    return item

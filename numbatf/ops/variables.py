@@ -1,0 +1,252 @@
+"""Variable, and the collections of variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numbatf import ops
+from numbatf.compiler.prune import needed_ops
+from numbatf.graph import defaults, sizes
+from numbatf.graph.dtypes import DType
+from numbatf.graph.graph import Graph
+from numbatf.graph.scopes import GraphKeys
+from numbatf.graph.shapes import TensorShape
+from numbatf.graph.tensor import Operation, Tensor, TensorLike
+from numbatf.ops import state
+
+__all__ = [
+    "Variable",
+    "all_variables",
+    "global_variables",
+    "global_variables_initializer",
+    "initialize_all_variables",
+    "initialize_local_variables",
+    "initialize_variables",
+    "local_variables",
+    "local_variables_initializer",
+    "trainable_variables",
+    "variables_initializer",
+]
+
+
+class Variable(TensorLike):
+    """A tensor whose value lasts from one run of a Session to the next.
+
+    It has no value until its `initializer` is run. An op that uses it sees the writes that the op
+    depends on and no others; fetching it gives the value that the run leaves.
+    """
+
+    def __init__(
+        self,
+        initial_value: Any = None,
+        trainable: bool | None = None,
+        collections: Sequence[str] | None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
+        name: str | None = None,
+        variable_def: Any = None,
+        dtype: Any = None,
+        expected_shape: Any = None,
+        import_scope: str | None = None,
+        constraint: Callable[[Tensor], Tensor] | None = None,
+        use_resource: bool | None = None,
+        synchronization: Any = None,
+        aggregation: Any = None,
+        shape: Any = None,
+    ) -> None:
+        if variable_def is not None or import_scope is not None:
+            raise ValueError("A Variable cannot be made from a variable_def")
+        if initial_value is None:
+            raise ValueError("initial_value must be specified.")
+        if collections is not None and not isinstance(collections, list | tuple | set):
+            raise ValueError(f"collections must be a list, tuple or set, not {collections!r}")
+        if constraint is not None and not callable(constraint):
+            raise ValueError("The `constraint` argument must be a callable.")
+        self.trainable = True if trainable is None else trainable
+        self.constraint = constraint
+        values = [] if callable(initial_value) else [initial_value]
+        with ops.name_scope(name, "Variable", values) as scope, ops.control_dependencies(None):
+            if callable(initial_value):
+                with ops.name_scope("Initializer"):
+                    initial = ops.convert_to_tensor(initial_value(), dtype, "initial_value")
+            else:
+                initial = ops.convert_to_tensor(initial_value, dtype, "initial_value")
+            if validate_shape and not sizes.is_known(initial.sizes):
+                raise ValueError(f"initial_value must have a shape specified: {initial}")
+            if shape is None:
+                shape = initial.shape if validate_shape else None
+            self.initial_value = initial
+            self._variable: Tensor = state.VARIABLE(
+                dtype=initial.dtype, shape=TensorShape(shape), name=scope
+            )
+            self._variable.op.variable = self  # type: ignore[attr-defined]
+            self.initializer: Operation = state.assign(
+                self._variable, _guarded(initial), validate_shape
+            ).op
+            self._snapshot = ops.identity(self._variable, "read")
+            self._snapshot.op.attrs["_alias"] = True
+        keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
+        self.graph.add_to_collections(keys + [GraphKeys.TRAINABLE_VARIABLES] * self.trainable, self)
+
+    @property
+    def op(self) -> Operation:
+        return self._variable.op
+
+    @property
+    def graph(self) -> Graph:
+        return self._variable.graph
+
+    @property
+    def name(self) -> str:
+        return self._variable.name
+
+    @property
+    def device(self) -> str:
+        return self._variable.device
+
+    @property
+    def dtype(self) -> DType:
+        return self._variable.dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._variable.shape
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def set_shape(self, shape: Any) -> None:
+        self._variable.set_shape(shape)
+        self._snapshot.set_shape(shape)
+
+    def value(self) -> Tensor:
+        """The tensor that stands for this variable. Each op reads it when that op runs."""
+        return self._snapshot
+
+    def read_value(self) -> Tensor:
+        """The value at this point: after the control dependencies in force, and before what follows."""
+        return ops.identity(self._variable, "read")
+
+    def initialized_value(self) -> Tensor:
+        """The value, or the initial value if there is none yet. For initializing other variables."""
+        with self.graph.control_dependencies(None):
+            return state.INITIALIZED_VALUE(self, self.initializer.inputs[1], name="cond")
+
+    def eval(self, session: Any = None) -> Any:
+        """The value in `session`, or else in the default one."""
+        return self._variable.eval(session=session)
+
+    def load(self, value: Any, session: Any = None) -> None:
+        """Sets the value, without adding an op to the graph."""
+        session = defaults.session_for(self.graph, session, "load")
+        session.run(self.initializer, {self.initializer.inputs[1]: value})
+
+    def assign(
+        self,
+        value: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """An op that sets the value: its output, or with `read_value=False` the op itself."""
+        return _result(state.assign(self, value, use_locking=use_locking, name=name), read_value)
+
+    def assign_add(
+        self,
+        delta: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """As `assign`, but adds."""
+        return _result(state.assign_add(self, delta, use_locking, name), read_value)
+
+    def assign_sub(
+        self,
+        delta: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """As `assign`, but subtracts."""
+        return _result(state.assign_sub(self, delta, use_locking, name), read_value)
+
+    def _as_tensor(self, as_ref: bool = False) -> Tensor:
+        return self._variable if as_ref else self._snapshot
+
+    def _as_graph_element(self) -> Tensor:
+        return self._variable
+
+    def _ref(self) -> Tensor:
+        return self._variable
+
+    def __repr__(self) -> str:
+        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
+
+def _result(output: Tensor, read_value: bool) -> Tensor | Operation:
+    return output if read_value else output.op
+
+
+def _guarded(initial: Tensor) -> Tensor:
+    """`initial`, rebuilt to use the initial value of each variable in it that has no value yet."""
+    copies: dict[Tensor, Tensor] = {}
+    for op in needed_ops([initial], ()):
+        if hasattr(op, "variable"):
+            continue
+        inputs = []
+        for source, argument in zip(
+            op.inputs, op.definition.each_input(len(op.inputs)), strict=True
+        ):
+            if hasattr(source.op, "variable") and not argument.is_ref and source not in copies:
+                copies[source] = source.op.variable.initialized_value()
+            inputs.append(source if argument.is_ref else copies.get(source, source))
+        if any(new is not old for new, old in zip(inputs, op.inputs, strict=True)):
+            attrs = {key: value for key, value in op.attrs.items() if key != "_alias"}
+            outputs = [(output.dtype, output.sizes) for output in op.outputs]
+            name = op.graph.unique_name(op.name.replace("/", "_"))
+            with op.graph.control_dependencies(op.control_inputs):
+                copy = op.graph.add_op(op.definition, name, inputs, attrs, outputs)
+            copies.update(zip(op.outputs, copy.outputs, strict=True))
+    return copies.get(initial, initial)
+
+
+def global_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that are saved and initialized by default."""
+    return ops.get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
+
+
+def local_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that belong to this process, such as counters of metrics."""
+    return ops.get_collection(GraphKeys.LOCAL_VARIABLES, scope)
+
+
+def trainable_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that optimizers change by default."""
+    return ops.get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
+
+
+def all_variables() -> list[Variable]:
+    """The older name of `global_variables`."""
+    return global_variables()
+
+
+def variables_initializer(var_list: Sequence[Variable], name: str = "init") -> Operation:
+    """An op that gives each of the variables its initial value."""
+    return ops.group(*(variable.initializer for variable in var_list), name=name)
+
+
+def global_variables_initializer() -> Operation:
+    """An op that initializes all the global variables made so far."""
+    return variables_initializer(global_variables())
+
+
+def local_variables_initializer() -> Operation:
+    """An op that initializes all the local variables made so far."""
+    return variables_initializer(local_variables())
+
+
+initialize_variables = variables_initializer
+initialize_all_variables = global_variables_initializer
+initialize_local_variables = local_variables_initializer

@@ -1,0 +1,1 @@
+"""Session, and the plans that it keeps."""

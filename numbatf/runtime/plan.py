@@ -1,0 +1,257 @@
+"""A plan: the stages that carry out one set of fetches and feeds.
+
+A stage is a tape followed by host ops. Most plans have one. When an op needs Python, or a shape
+depends on data, the rest of the work waits in a `Frontier` and is planned for the shapes it meets.
+"""
+
+import threading
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from numbatf import ir
+from numbatf.compiler.emit import Failures, Update, emit
+from numbatf.compiler.lower import Lowering, RunContext
+from numbatf.compiler.state import Cell, Resources
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ir.folding import FOLD_LIMIT
+from numbatf.ir.values import Constant, Input
+from numbatf_kernels import debug, memory, threads
+from numbatf_kernels.player import STOP
+from numbatf_kernels.tape import Tape
+
+_MOST_STAGES = 256  # for one frontier; the oldest makes way
+_BYTE = np.dtype(np.uint8)
+
+
+class Machine(Resources):
+    """A Session's variables, and the memory and threads that its plans run on."""
+
+    def __init__(self, thread_limit: int | None = None) -> None:
+        super().__init__()
+        self.thread_limit = thread_limit
+        self.arenas: list[np.ndarray] = []  # one for each thread that has run at the same time
+        self.update_lock = threading.Lock()
+
+
+@dataclass(eq=False)
+class Frontier:
+    """Work that is ready to be planned, once the arrays of its `live` tensors are at hand."""
+
+    ops: list[Operation]
+    fetches: Sequence[Tensor]
+    live: Sequence[Tensor]
+    wanted: Sequence[int] = ()
+    """Which live tensors are bound by value, and not only by shape."""
+    constants: dict[Tensor, ir.Value] = field(default_factory=dict)
+    cells: dict[Tensor, Cell] = field(default_factory=dict)
+    stages: dict[Any, "Stage"] = field(default_factory=dict)
+
+    def run(self, machine: Machine, arrays: list[np.ndarray]) -> list[np.ndarray]:
+        """The fetched arrays, which belong to the caller."""
+        frontier: Frontier | None = self
+        while frontier is not None:
+            key = tuple([array.shape for array in arrays])
+            if frontier.wanted:
+                key += tuple([_contents(arrays[at]) for at in frontier.wanted])
+            stage = frontier.stages.get(key)
+            if stage is None or not stage.is_current(machine):
+                stage = frontier.stages[key] = frontier.plan(machine, arrays)
+                if len(frontier.stages) > _MOST_STAGES:
+                    frontier.stages.pop(list(frontier.stages)[0], None)
+            arrays, frontier = stage.run(machine, arrays), stage.next
+        return arrays
+
+    def plan(self, machine: Machine, arrays: Sequence[np.ndarray]) -> "Stage":
+        return Stage(self, machine, arrays)
+
+
+def _contents(array: np.ndarray) -> Any:
+    return tuple(array.flat) if array.dtype.hasobject else array.tobytes()
+
+
+class Stage:
+    """While it runs, its pool holds the live arrays, the constants, the tape's outputs and then
+    those of the host ops. All else here is indices into that pool.
+    """
+
+    def __init__(self, frontier: Frontier, machine: Machine, arrays: Sequence[np.ndarray]) -> None:
+        self._epoch, self._generation = machine.epoch, threads.generation
+        lowering = Lowering(machine, values=dict(frontier.constants), cells=dict(frontier.cells))
+        live = [
+            ir.constant(array.copy()) if at in frontier.wanted or not array.size
+            else Input(array.dtype, array.shape)
+            for at, array in enumerate(arrays)
+        ]  # fmt: skip
+        for tensor, value in zip(frontier.live, live, strict=True):
+            if tensor in frontier.cells and not tensor.op.writes:
+                # A variable whose value an op waits for. Writes must still reach its readers.
+                lowering.effects.storage(frontier.cells[tensor])
+                lowering.effects.before[frontier.cells[tensor]] = value
+            else:
+                lowering.values[tensor] = value
+        remaining = lowering.run(frontier.ops)
+        self.next, passed = _hand_over(frontier, lowering, remaining)
+
+        effects = lowering.effects
+        self._storage, self._locks = effects.arrays, effects.locks
+        # A cell keeps its array unless it has none of the right shape.
+        rebound = {
+            cell: value
+            for cell, value in effects.after.items()
+            if (old := effects.storage(cell)) is None
+            or old.shape != value.shape
+            or old.dtype.hasobject
+        }
+        hosted = [value for inputs in lowering.hosts.values() for value in inputs]
+        produced = [tensor for op in lowering.hosts for tensor in op.outputs]
+        needed = [
+            item for item in (*passed, *hosted, *rebound.values()) if isinstance(item, ir.Value)
+        ]
+        place: dict[Any, int] = {value: at for at, value in enumerate(live)}
+        constants = [
+            value for value in dict.fromkeys(needed) if value not in place and _is_plain(value)
+        ]
+        place.update((value, at) for at, value in enumerate(constants, len(place)))
+        self._constants = [ir.evaluate(value) for value in constants]
+        borrowed = len(place)
+
+        # Each fetch and each new variable needs an array of its own.
+        outputs: list[ir.Value] = []
+
+        def locate(value: ir.Value, alone: bool = False) -> int:
+            if value not in place or (alone and place[value] >= borrowed):
+                place[value] = borrowed + len(outputs)
+                outputs.append(value)
+            return place[value]
+
+        self._hosts = [
+            (RunContext(op, machine), [locate(value) for value in inputs])
+            for op, inputs in lowering.hosts.items()
+        ]
+        self._rebound = [(cell, locate(value, True)) for cell, value in rebound.items()]
+        alone = self.next is None or bool(rebound)
+        found = [locate(item, alone) if isinstance(item, ir.Value) else item for item in passed]
+        place.update((tensor, at) for at, tensor in enumerate(produced, borrowed + len(outputs)))
+        self._results = [place[item] if isinstance(item, Tensor) else item for item in found]
+        self._borrowed = borrowed
+        self._copies = self.next is None and any(at < borrowed for at in self._results)
+        kept = {at for _, at in self._rebound}
+        self._outputs = [
+            (memory.aligned_empty if at in kept else np.empty, value.shape, value.dtype)
+            for at, value in enumerate(outputs, borrowed)
+        ]
+        self._compile(machine, lowering, live, outputs, rebound)
+
+    def _compile(
+        self,
+        machine: Machine,
+        lowering: Lowering,
+        live: Sequence[ir.Value],
+        outputs: Sequence[ir.Value],
+        rebound: Collection[Cell],
+    ) -> None:
+        effects = lowering.effects
+        self._tape = tape = Tape(machine.thread_limit)
+        self._failures: Failures = {}
+        inputs = {value: tape.expose(tape.scratch(value.shape, value.dtype)) for value in live}
+        homes = {
+            cell: tape.fixed(array) for cell, array in effects.arrays.items() if array is not None
+        }
+        inputs.update((old, homes[cell]) for cell, old in effects.before.items())
+        inputs = {value: span for value, span in inputs.items() if isinstance(value, Input)}
+        updates = [
+            Update(homes[cell], effects.before.get(cell), new)
+            for cell, new in effects.after.items()
+            if cell not in rebound and new.size
+        ]
+        for span in emit(tape, self._failures, inputs, outputs, updates, effects.checks):
+            tape.expose(span)
+        self._program = tape.finish() if tape.steps else None
+        if debug.level >= debug.PLAN:
+            hosts = [f"   host {op.type}  {op.name}" for op in lowering.hosts]
+            shapes = ", ".join(f"{value.dtype}{list(value.shape)}" for value in live)
+            debug.show(
+                "\n".join([f"numbatf: plan for ({shapes}): {self._program or 'no steps'}", *hosts])
+            )
+
+    def is_current(self, machine: Machine) -> bool:
+        if self._epoch != machine.epoch:
+            epoch = machine.epoch
+            if any(cell.array is not array for cell, array in self._storage.items()):
+                return False
+            self._epoch = epoch
+        return self._generation == threads.generation
+
+    def run(self, machine: Machine, live: list[np.ndarray]) -> list[np.ndarray]:
+        outputs = [make(shape, dtype) for make, shape, dtype in self._outputs]
+        program = self._program
+        if program is not None:
+            try:
+                arena = machine.arenas.pop()
+            except IndexError:
+                arena = _NO_ARENA
+            if arena.size < program.arena_size:
+                del arena
+                arena = memory.aligned_empty((program.arena_size,), _BYTE)
+            arrays = (arena, *live, *outputs)
+            if self._locks:
+                with machine.update_lock:
+                    stopped = program.play(arrays)
+            else:
+                stopped = program.play(arrays)
+            if stopped != STOP:
+                explain, evidence = self._failures[stopped]
+                raise explain(*(self._tape.read(span, arrays) for span in evidence))
+            machine.arenas.append(arena)
+        pool = live + self._constants + outputs
+        for cell, at in self._rebound:
+            machine.rebind(cell, _aligned_copy(pool[at]) if at < self._borrowed else pool[at])
+        for context, places in self._hosts:
+            pool += context.compute([pool[at] for at in places])
+        if self._copies:
+            return [pool[at].copy() if at < self._borrowed else pool[at] for at in self._results]
+        return [pool[at] for at in self._results]
+
+
+_NO_ARENA = np.empty(0, _BYTE)
+
+
+def _is_plain(value: ir.Value) -> bool:
+    """Whether a value is best handed over as an array that the plan keeps."""
+    small = value.size <= FOLD_LIMIT or value.dtype.hasobject
+    return isinstance(value, Constant) or (value.is_constant and small)
+
+
+def _aligned_copy(array: np.ndarray) -> np.ndarray:
+    if array.dtype.hasobject:
+        return array.copy()
+    copy = memory.aligned_empty(array.shape, array.dtype)
+    copy[...] = array
+    return copy
+
+
+def _hand_over(
+    frontier: Frontier, lowering: Lowering, remaining: list[Operation]
+) -> tuple[Frontier | None, list[ir.Value | Tensor]]:
+    """The work that is left, and what it or the caller gets: values, and host ops' outputs."""
+    if not remaining and not lowering.hosts:
+        # A variable is fetched as the run leaves it.
+        return None, [lowering.value(tensor, tensor.op) for tensor in frontier.fetches]
+    used = dict.fromkeys([*(tensor for op in remaining for tensor in op.inputs), *frontier.fetches])
+    passed: dict[Tensor, ir.Value | Tensor] = {}
+    constants = {}
+    for tensor in used:
+        value = lowering.values.get(tensor)
+        if value is not None and value.is_constant:
+            constants[tensor] = value
+        elif value is not None or tensor.op in lowering.hosts:
+            passed[tensor] = tensor if value is None else value
+        elif tensor in lowering.wanted:
+            passed[tensor] = lowering.value(tensor, tensor.op)
+    wanted = [at for at, tensor in enumerate(passed) if tensor in lowering.wanted]
+    cells = {tensor: cell for tensor, cell in lowering.cells.items() if tensor in used}
+    rest = Frontier(remaining, frontier.fetches, list(passed), wanted, constants, cells)
+    return rest, list(passed.values())

@@ -1,0 +1,182 @@
+"""Session: runs parts of a graph, and keeps its variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any
+
+import numpy as np
+
+from numbatf.compiler.prune import needed_ops
+from numbatf.graph import defaults, errors
+from numbatf.graph.graph import Graph, get_default_graph
+from numbatf.graph.tensor import Tensor
+from numbatf.runtime import feeds, fetches
+from numbatf.runtime.plan import Frontier, Machine, Stage
+
+__all__ = ["InteractiveSession", "Session"]
+
+_MOST_PLANS = 1024  # the oldest makes way
+_flatten, _rebuild, _LEAVES = fetches.flatten, fetches.rebuild, fetches.LEAVES
+
+
+class _Plan(Frontier):
+    """The first frontier of one set of fetches and feeds."""
+
+    def __init__(self, graph: Graph, leaves: Sequence[Any], keys: Sequence[Any]) -> None:
+        fed = [feeds.resolve(graph, key) for key in keys]
+        targets = [fetches.resolve(graph, leaf) for leaf in leaves]
+        tensors = {target: None for target in targets if isinstance(target, Tensor)}
+        super().__init__(needed_ops(targets, set(fed)), list(tensors), fed)
+        places = {tensor: at for at, tensor in enumerate(tensors)}
+        self.places = [places.get(target) for target in targets]  # type: ignore[call-overload]
+        # An array that has its tensor's dtype needs no conversion, unless it holds strings.
+        self.dtypes = [None if t.dtype.storage.hasobject else t.dtype.storage for t in fed]
+
+    def plan(self, machine: Machine, arrays: Sequence[np.ndarray]) -> Stage:
+        for tensor, array in zip(self.live, arrays, strict=True):
+            feeds.check_shape(tensor, array)
+        return super().plan(machine, arrays)
+
+
+class Session:
+    """Runs a graph. Each distinct set of fetches, feeds and feed shapes is compiled once."""
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+        if graph is not None and not isinstance(graph, Graph):
+            raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
+        if not isinstance(target, str | bytes | None):
+            raise TypeError(
+                f"target must be a string, but got {type(target)}. Did you mean graph=?"
+            )
+        if target:
+            raise errors.NotFoundError(None, None, f"There is no Session target {target!r}")
+        if config is not None:
+            raise TypeError(f"config must be a tf.ConfigProto, but got {type(config)}")
+        self._graph = get_default_graph() if graph is None else graph
+        self._machine: Machine | None = Machine()
+        self._plans: dict[Any, _Plan] = {}
+        self._entered: ExitStack | None = None
+
+    @property
+    def graph(self) -> Graph:
+        return self._graph
+
+    @property
+    def sess_str(self) -> bytes:
+        return b""
+
+    @property
+    def _closed(self) -> bool:
+        return self._machine is None
+
+    def run(
+        self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None
+    ) -> Any:
+        """Computes `fetches`, and returns their values in the same structure.
+
+        A fetch is a tensor, an op (whose value is None), a variable or a name, or any nest of
+        lists, tuples and dicts of these. `feed_dict` may give a value for any tensor.
+        """
+        machine = self._machine
+        if machine is None:
+            raise RuntimeError("Attempted to use a closed Session.")
+        if options is not None or run_metadata is not None:
+            raise TypeError("options must be a tf.RunOptions, and run_metadata a tf.RunMetadata")
+        single = type(fetches) in _LEAVES
+        leaves = (fetches,) if single else tuple(_flatten(fetches))
+        if type(feed_dict) is not dict:
+            feed_dict = dict(feed_dict or ())
+        try:
+            plan = self._plans[leaves, tuple(feed_dict)]
+        except (KeyError, TypeError):
+            plan, feed_dict = self._plan(leaves, feed_dict)
+        arrays = [
+            value
+            if type(value) is np.ndarray and value.dtype is dtype and value.flags.c_contiguous
+            else feeds.as_array(tensor, value)
+            for value, dtype, tensor in zip(feed_dict.values(), plan.dtypes, plan.live)  # noqa: B905
+        ]
+        try:
+            arrays = plan.run(machine, arrays)
+        except MemoryError as error:
+            raise errors.ResourceExhaustedError(None, None, f"Out of memory: {error}") from None
+        except errors.OpError as error:
+            # The frames in between are numbatf's own, and say nothing about the cause.
+            raise error.with_traceback(None) from error.__cause__
+        values = [
+            None if at is None else arrays[at] if arrays[at].ndim else arrays[at][()]
+            for at in plan.places
+        ]
+        return values[0] if single else _rebuild(fetches, iter(values))
+
+    def _plan(self, leaves: tuple[Any, ...], feed_dict: dict[Any, Any]) -> tuple[_Plan, Any]:
+        if any(map(feeds.is_nested, feed_dict)):
+            feed_dict = feeds.flatten(feed_dict)
+        if not self._graph.version and leaves:
+            raise RuntimeError("The Session graph is empty. Add operations before calling run().")
+        for leaf in leaves:
+            if type(leaf).__hash__ is None:
+                fetches.resolve(self._graph, leaf)
+        key = leaves, tuple(feed_dict)
+        plan = self._plans.get(key)
+        if plan is None:
+            plan = self._plans[key] = _Plan(self._graph, *key)
+            if len(self._plans) > _MOST_PLANS:
+                self._plans.pop(list(self._plans)[0], None)
+        return plan, feed_dict
+
+    def make_callable(
+        self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
+    ) -> Callable[..., Any]:
+        """A function that takes the values of `feed_list` and runs `fetches`."""
+        keys = list(feed_list or ())
+        self._plan(
+            tuple(_flatten(fetches)), dict.fromkeys(key for key in keys if not feeds.is_nested(key))
+        )
+
+        def call(*values: Any, **options: Any) -> Any:
+            if len(values) != len(keys) or (options and not accept_options):
+                raise TypeError(
+                    f"expected {len(keys)} values to feed, got {len(values)} and {options}"
+                )
+            return self.run(fetches, dict(zip(keys, values, strict=True)), **options)
+
+        return call
+
+    def as_default(self) -> AbstractContextManager[Session]:
+        """Makes this the Session of `Tensor.eval` and `Operation.run`. It stays open afterwards."""
+        return defaults.pushed(defaults.stacks.sessions, self)
+
+    def close(self) -> None:
+        """Frees the variables and the plans."""
+        self._machine, self._plans = None, {}
+
+    def __enter__(self) -> Session:
+        if self._entered is not None:
+            raise RuntimeError("A Session is not re-entrant. Use `with sess.as_default()` inside.")
+        self._entered = ExitStack()
+        self._entered.enter_context(self._graph.as_default())
+        return self._entered.enter_context(self.as_default())
+
+    def __exit__(self, *exception: object) -> None:
+        assert self._entered is not None
+        self._entered.close()
+        self._entered = None
+        self.close()
+
+
+class InteractiveSession(Session):
+    """A Session that is the default one from when it is made until it is closed."""
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+        super().__init__(target, graph, config)
+        self._defaults = ExitStack()
+        self._defaults.enter_context(self.as_default())
+        if graph is not None:
+            self._defaults.enter_context(graph.as_default())
+
+    def close(self) -> None:
+        super().close()
+        self._defaults.close()

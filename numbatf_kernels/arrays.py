@@ -1,0 +1,170 @@
+"""The hot kernels as functions of NumPy arrays. Images are [batch, *spatial, channels]."""
+
+import functools
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numbatf_kernels import memory, threads
+from numbatf_kernels.codegen.simd import BYTE, FLOAT32, FLOAT64
+from numbatf_kernels.cpu import conv as cpu_conv
+from numbatf_kernels.cpu import matmul as cpu_matmul
+from numbatf_kernels.cpu import pool as cpu_pool
+from numbatf_kernels.memory import Span, Strided
+from numbatf_kernels.player import Program
+from numbatf_kernels.tape import Tape
+from numbatf_kernels.window import Padding, Slide, window
+
+Sizes = int | Sequence[int]
+Shape = tuple[int, ...]
+
+
+def matmul(
+    a: ArrayLike, b: ArrayLike, transpose_a: bool = False, transpose_b: bool = False
+) -> np.ndarray:
+    """The product of matrices, or of batches of them, which broadcast."""
+    a, b = _floats(a, b)
+    if a.ndim < 2 or b.ndim < 2:
+        raise ValueError(f"matmul needs matrices, but the shapes are {a.shape} and {b.shape}")
+    rows, depth = a.shape[-2:][:: -1 if transpose_a else 1]
+    other_depth, columns = b.shape[-2:][:: -1 if transpose_b else 1]
+    if depth != other_depth:
+        raise ValueError(f"matmul cannot multiply {rows}x{depth} by {other_depth}x{columns}")
+    shape = (*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), rows, columns)
+    return run(_matmul, [a, b], shape, bool(transpose_a), bool(transpose_b))
+
+
+def conv(
+    x: ArrayLike, w: ArrayLike, strides: Sizes = 1, padding: Padding = "VALID", dilations: Sizes = 1
+) -> np.ndarray:
+    """Correlates x with the filter w, [*spatial, in channels, out channels]."""
+    x, w = _floats(x, w)
+    slides, shape = _conv_window(x.shape, w.shape, strides, padding, dilations)
+    return run(cpu_conv.conv, [x, w], shape, slides)
+
+
+def conv_input_gradient(
+    x_shape: Sequence[int],
+    w: ArrayLike,
+    dy: ArrayLike,
+    strides: Sizes = 1,
+    padding: Padding = "VALID",
+    dilations: Sizes = 1,
+) -> np.ndarray:
+    w, dy = _floats(w, dy)
+    slides, shape = _conv_window(tuple(x_shape), w.shape, strides, padding, dilations)
+    return run(cpu_conv.conv_input_gradient, [w, _shaped(dy, shape)], tuple(x_shape), slides)
+
+
+def conv_filter_gradient(
+    x: ArrayLike,
+    w_shape: Sequence[int],
+    dy: ArrayLike,
+    strides: Sizes = 1,
+    padding: Padding = "VALID",
+    dilations: Sizes = 1,
+) -> np.ndarray:
+    x, dy = _floats(x, dy)
+    slides, shape = _conv_window(x.shape, tuple(w_shape), strides, padding, dilations)
+    return run(cpu_conv.conv_filter_gradient, [x, _shaped(dy, shape)], tuple(w_shape), slides)
+
+
+def max_pool(x: ArrayLike, size: Sizes, strides: Sizes, padding: str = "VALID") -> np.ndarray:
+    (x,) = _floats(x)
+    slides, shape = _pool_window(x.shape, size, strides, padding)
+    return run(cpu_pool.max_pool, [x], shape, slides)
+
+
+def max_pool_gradient(
+    x: ArrayLike, y: ArrayLike, dy: ArrayLike, size: Sizes, strides: Sizes, padding: str = "VALID"
+) -> np.ndarray:
+    """y is what `max_pool` gave for x."""
+    x, y, dy = _floats(x, y, dy)
+    slides, shape = _pool_window(x.shape, size, strides, padding)
+    inputs = [x, _shaped(y, shape), _shaped(dy, shape)]
+    return run(cpu_pool.max_pool_gradient, inputs, x.shape, slides)
+
+
+def avg_pool(x: ArrayLike, size: Sizes, strides: Sizes, padding: str = "VALID") -> np.ndarray:
+    (x,) = _floats(x)
+    slides, shape = _pool_window(x.shape, size, strides, padding)
+    return run(cpu_pool.avg_pool, [x], shape, slides)
+
+
+def avg_pool_gradient(
+    x_shape: Sequence[int], dy: ArrayLike, size: Sizes, strides: Sizes, padding: str = "VALID"
+) -> np.ndarray:
+    (dy,) = _floats(dy)
+    slides, shape = _pool_window(tuple(x_shape), size, strides, padding)
+    return run(cpu_pool.avg_pool_gradient, [_shaped(dy, shape)], tuple(x_shape), slides)
+
+
+def run(
+    routine: Callable[..., None], inputs: Sequence[np.ndarray], shape: Shape, *options: Hashable
+) -> np.ndarray:
+    """Plays `routine(tape, *inputs, out, *options)`, where out has the first input's dtype."""
+    out = np.empty(shape, inputs[0].dtype)
+    if out.size:
+        arrays = (*inputs, out)
+        kinds = tuple((array.shape, array.dtype) for array in arrays)
+        program = _program(routine, kinds, options, threads.generation)
+        program.play((memory.aligned_empty((program.arena_size,), BYTE), *arrays))
+    return out
+
+
+@functools.lru_cache(maxsize=128)
+def _program(routine: Callable[..., None], kinds: Any, options: Any, generation: int) -> Program:
+    tape = Tape()
+    routine(tape, *(tape.expose(tape.scratch(*kind)) for kind in kinds), *options)
+    return tape.finish()
+
+
+def _floats(*values: ArrayLike) -> list[np.ndarray]:
+    arrays = [np.asarray(value) for value in values]
+    dtype = np.result_type(*arrays)
+    if dtype not in (FLOAT32, FLOAT64):
+        raise TypeError(f"the kernels take float32 or float64, not {dtype}")
+    return [np.require(array, dtype, "CA") for array in arrays]
+
+
+def _shaped(array: np.ndarray, shape: Shape) -> np.ndarray:
+    if array.shape != shape:
+        raise ValueError(f"expected an array of the output's shape, {shape}, not {array.shape}")
+    return array
+
+
+def _each(sizes: Sizes, count: int) -> list[int]:
+    return [int(size) for size in np.broadcast_to(sizes, count)]
+
+
+def _matmul(tape: Tape, a: Span, b: Span, out: Span, transpose_a: bool, transpose_b: bool) -> None:
+    def operand(span: Span, transposed: bool) -> Strided:
+        span = span.reshape((1,) * (len(out.shape) - len(span.shape)) + span.shape)
+        strides = [step * (size > 1) for size, step in zip(span.shape, span.strides, strict=True)]
+        order = slice(None, None, -1 if transposed else 1)
+        shape = (*out.shape[:-2], *span.shape[-2:][order])
+        return Strided(span, shape, (*strides[:-2], *strides[-2:][order]))
+
+    cpu_matmul.matmul(tape, operand(a, transpose_a), operand(b, transpose_b), out)
+
+
+def _conv_window(
+    x: Shape, w: Shape, strides: Sizes, padding: Padding, dilations: Sizes
+) -> tuple[tuple[Slide, ...], Shape]:
+    rank = len(x) - 2
+    groups, extra = divmod(x[-1], w[-2]) if rank > 0 and len(w) == len(x) and w[-2] else (0, 0)
+    if not groups or extra or w[-1] % groups:
+        raise ValueError(f"a filter of shape {w} does not suit an input of shape {x}")
+    slides = window(x[1:-1], w[:-2], _each(strides, rank), _each(dilations, rank), padding)
+    return slides, (x[0], *(axis.outputs for axis in slides), w[-1])
+
+
+def _pool_window(
+    x: Shape, size: Sizes, strides: Sizes, padding: str
+) -> tuple[tuple[Slide, ...], Shape]:
+    if len(x) != 4 or not isinstance(padding, str):
+        raise ValueError(f"pooling needs four axes and 'SAME' or 'VALID', not {x} and {padding}")
+    slides = window(x[1:-1], _each(size, 2), _each(strides, 2), (1, 1), padding)
+    return slides, (x[0], *(axis.outputs for axis in slides), x[-1])

@@ -1,0 +1,88 @@
+"""Machine code on disk, one checksummed file an entry.
+
+Numba's own cache misses changes to a callee in another file and can mix up entries that two
+processes save at once. Here a name covers everything that shapes the code, and a file appears
+by rename. Whatever goes wrong with the cache costs a compile and nothing else.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import llvmlite
+import numba
+import platformdirs
+
+from numbatf_kernels.codegen import target
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+# The Numba settings that change the code it makes.
+_SETTINGS = ("OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
+
+
+def directory() -> Path:
+    root = os.environ.get("NUMBATF_CACHE_DIR") or platformdirs.user_cache_dir("numbatf")
+    return Path(root).expanduser() / "code"
+
+
+def read(key: str) -> bytes | None:
+    name = _name(key)
+    try:
+        with open(directory() / name, "rb") as file:
+            if not _is_trusted(os.fstat(file.fileno())):
+                return None
+            checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
+    except OSError:
+        return None
+    return payload if checksum == _checksum(name, payload) else None
+
+
+def write(key: str, payload: bytes) -> None:
+    name, folder = _name(key), directory()
+    with contextlib.suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        handle, temporary = tempfile.mkstemp(dir=folder, suffix=".partial")
+        try:
+            with os.fdopen(handle, "wb") as file:
+                file.write(_checksum(name, payload) + payload)
+            os.replace(temporary, folder / name)
+        finally:
+            Path(temporary).unlink(missing_ok=True)
+
+
+def _is_trusted(status: os.stat_result) -> bool:
+    """An entry gets executed, so nobody but this user and root may have written it."""
+    if sys.platform == "win32":
+        return True
+    return status.st_uid in (0, os.geteuid()) and not status.st_mode & 0o022
+
+
+def _checksum(name: str, payload: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + payload).digest()
+
+
+def _name(key: str) -> str:
+    return hashlib.sha256(_toolchain() + key.encode()).hexdigest()[:40]
+
+
+@functools.cache
+def _toolchain() -> bytes:
+    """A digest of this package's source, the compiler and the processor."""
+    facts = (
+        sys.implementation.cache_tag,
+        numba.__version__,
+        llvmlite.__version__,
+        [getattr(numba.config, setting, None) for setting in _SETTINGS],
+        target.TRIPLE,
+        target.NAME,
+        target.FEATURES,
+        target.VECTOR_BYTES,
+    )
+    digest = hashlib.sha256(repr(facts).encode())
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.digest()

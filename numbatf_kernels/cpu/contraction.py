@@ -1,0 +1,288 @@
+"""C[batch, row, column] = sum over depth of A[batch, row, depth] * B[batch, depth, column].
+
+Batch, row and depth may each stand for several strided axes. That one form is matmul with any
+transposes and broadcasts, and a convolution or either of its gradients, with nothing unrolled
+in memory: A is read where it lies, through small tables of offsets.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import prange
+
+from numbatf_kernels.codegen import jit, target
+from numbatf_kernels.codegen.intrinsics import address_of, call, poke
+from numbatf_kernels.codegen.simd import BYTE, INT64
+from numbatf_kernels.cpu import loops
+from numbatf_kernels.cpu.tile import Tile, choose_tile, multiply_block, pack_block
+from numbatf_kernels.memory import Span, ceil_div, merge_axes, round_up
+from numbatf_kernels.tape import Tape
+
+
+class Axis(NamedTuple):
+    """An axis's size, and its stride through each of the three arrays."""
+
+    size: int
+    a: int = 0
+    b: int = 0
+    c: int = 0
+
+
+class Contraction(NamedTuple):
+    """The columns of C are adjacent. `starts` are the three arrays' first elements."""
+
+    batch: Sequence[Axis]
+    rows: Sequence[Axis]
+    depth: Sequence[Axis]
+    columns: Axis
+    starts: tuple[int, int, int] = (0, 0, 0)
+
+
+class _Sizes(NamedTuple):
+    batch: int
+    rows: int
+    depth: int
+    columns: int
+
+
+class _Shares(NamedTuple):
+    """Into how many tasks each batch entry's rows, depth and columns are cut."""
+
+    rows: int
+    depth: int
+    columns: int
+
+
+class _Blocks(NamedTuple):
+    tile_rows: int
+    tile_columns: int
+    depth: int
+    columns: int
+
+
+class _Layout(NamedTuple):
+    """In bytes. B is read in place, and not packed, if `b_step` is not 0."""
+
+    item: int
+    b_column: int
+    b_step: int
+    c_share: int
+    strip: int
+    packed: int
+
+
+# The rows of the `axes` table: which array each group of axes is walked through.
+_BATCH_A, _BATCH_B, _BATCH_C, _ROWS_A, _ROWS_C, _DEPTH_A, _DEPTH_B = range(7)
+_TABLE_ROWS = 240  # a multiple of every tile's rows
+_DEPTH_BLOCK = 256
+
+
+@jit.helper
+def _offset(axes: np.ndarray, group: int, index: int) -> int:
+    total = 0
+    for axis in range(axes.shape[1]):
+        total += index % axes[group, axis, 0] * axes[group, axis, 1]
+        index //= axes[group, axis, 0]
+    return total
+
+
+@jit.helper
+def _fill(table: int, axes: np.ndarray, group: int, first: int, count: int) -> None:
+    """Writes the offsets of `count` consecutive indices of a group of axes."""
+    size, stride = axes[group, 0, 0], axes[group, 0, 1]
+    done = 0
+    while done < count:
+        start = _offset(axes, group, first + done)
+        run = min(size - (first + done) % size, count - done)
+        for step in range(run):
+            poke(table + 8 * (done + step), start + step * stride)
+        done += run
+
+
+@jit.helper
+def _share(total: int, unit: int, number: int, count: int) -> tuple[int, int]:
+    units = (total + unit - 1) // unit
+    return units * number // count * unit, min(units * (number + 1) // count * unit, total)
+
+
+@jit.kernel(parallel=True)
+def _contract(
+    a: int,
+    b: int,
+    c: int,
+    axes: np.ndarray,
+    sizes: _Sizes,
+    shares: _Shares,
+    blocks: _Blocks,
+    layout: _Layout,
+    multiply: int,
+    pack: int,
+    scratch: np.ndarray,
+    parts: int,
+) -> None:
+    """Each task owns its part of C, or of a partial C if depth is shared. Any dtype: all in bytes."""
+    for part in prange(parts):
+        work = address_of(scratch) + np.int64(part) * scratch.shape[1]
+        tasks = sizes.batch * shares.rows * shares.depth * shares.columns
+        first, stop = _share(tasks, 1, np.int64(part), parts)
+        for task in range(first, stop):
+            _task(a, b, c, axes, sizes, shares, blocks, layout, multiply, pack, work, task)
+
+
+@jit.helper
+def _task(
+    a: int,
+    b: int,
+    c: int,
+    axes: np.ndarray,
+    sizes: _Sizes,
+    shares: _Shares,
+    blocks: _Blocks,
+    layout: _Layout,
+    multiply: int,
+    pack: int,
+    work: int,
+    task: int,
+) -> None:
+    left, right = _share(sizes.columns, blocks.tile_columns, task % shares.columns, shares.columns)
+    task //= shares.columns
+    top, bottom = _share(sizes.rows, blocks.tile_rows, task % shares.rows, shares.rows)
+    task //= shares.rows
+    front, back = _share(sizes.depth, 1, task % shares.depth, shares.depth)
+    c += task % shares.depth * layout.c_share
+    task //= shares.depth
+    a += _offset(axes, _BATCH_A, task)
+    b += _offset(axes, _BATCH_B, task)
+    c += _offset(axes, _BATCH_C, task)
+    a_rows, c_rows, a_depth = work, work + 8 * _TABLE_ROWS, work + 16 * _TABLE_ROWS
+    b_depth, strip, packed = a_depth + 8 * blocks.depth, work + layout.strip, work + layout.packed
+    width = blocks.tile_columns * layout.item
+
+    for k in range(front, back, max(blocks.depth, 1)):
+        depth = min(blocks.depth, back - k)
+        _fill(a_depth, axes, _DEPTH_A, k, depth)
+        _fill(b_depth, axes, _DEPTH_B, k, depth)
+        for j in range(left, right, max(blocks.columns, 1)):
+            columns, source = min(blocks.columns, right - j), b + j * layout.b_column
+            whole = columns // blocks.tile_columns
+            if layout.b_step:
+                panels, step, gap, edge = source + k * layout.b_step, layout.b_step, width, packed
+                source, unpacked = source + whole * width, columns % blocks.tile_columns
+            else:
+                panels, step, gap, edge = (
+                    packed,
+                    width,
+                    depth * width,
+                    packed + whole * depth * width,
+                )
+                unpacked = columns
+            if unpacked:
+                call(pack, source, b_depth, layout.b_column, depth, unpacked, packed)
+            for i in range(top, bottom, _TABLE_ROWS):
+                rows = min(_TABLE_ROWS, bottom - i)
+                # Rows past the last wrap round to the first: they are read, but never written.
+                _fill(a_rows, axes, _ROWS_A, i, min(rows + blocks.tile_rows, _TABLE_ROWS))
+                _fill(c_rows, axes, _ROWS_C, i, rows)
+                call(
+                    multiply, a, a_rows, a_depth, panels, step, gap, edge, c + j * layout.item,
+                    c_rows, rows, columns, depth, k > front, strip,
+                )  # fmt: skip
+
+
+def contract(tape: Tape, a: Span, b: Span, c: Span, problem: Contraction, title: str) -> None:
+    """Every size must be at least 1."""
+    batch, rows, depth, columns, starts = problem
+    sizes = _Sizes(*(math.prod(axis.size for axis in group) for group in problem[:3]), columns.size)
+    item = c.dtype.itemsize
+    tile = choose_tile(c.dtype, sizes.rows, sizes.columns)
+    groups = [
+        merge_axes([axis.size for axis in group], [axis[array] * item for axis in group])[::-1]
+        for group, arrays in ((batch, (1, 2, 3)), (rows, (1, 3)), (depth, (1, 2)))
+        for array in arrays
+    ]
+    rank = max(1, *map(len, groups))
+    axes = np.array([group + [(1, 0)] * (rank - len(group)) for group in groups], INT64)
+
+    covers_c = sizes.batch * sizes.rows * sizes.columns == c.size
+    parts = tape.parts_for(sizes.batch * _cycles(sizes, _Shares(1, 1, 1), tile), 1 << 30)
+    shares = _best_shares(sizes, tile, parts, covers_c)
+    out = c if shares.depth == 1 else tape.scratch((shares.depth, c.size), c.dtype)
+
+    transposes = columns.size > 1 and columns.b != 1
+    b_step = int(axes[_DEPTH_B, 0, 1])
+    own_rows, own_columns = (
+        ceil_div(sizes.rows, shares.rows),
+        ceil_div(sizes.columns, shares.columns),
+    )
+    compact = b_step <= 4 * target.CACHE_LINE and own_rows <= 8 * tile.rows
+    in_place = not transposes and len(groups[_DEPTH_B]) == 1 and (own_rows <= tile.rows or compact)
+    blocks = _blocks(
+        tile, ceil_div(sizes.depth, shares.depth), own_columns, in_place and not compact
+    )
+    gathers = axes[_ROWS_A, 0, 1] == item and abs(axes[_DEPTH_A, 0, 1]) > 4 * target.CACHE_LINE
+    strip = round_up(16 * (_TABLE_ROWS + blocks.depth), target.CACHE_LINE)
+    packed = strip + round_up(blocks.depth * 8 * item, target.CACHE_LINE)
+    layout = _Layout(item, columns.b * item, b_step * in_place, c.size * item, strip, packed)
+    room = packed + blocks.depth * (tile.columns if layout.b_step else blocks.columns) * item
+    parts = min(parts, sizes.batch * math.prod(shares))
+    tape.call(
+        _contract,
+        a.at(starts[0]),
+        b.at(starts[1]),
+        out.at(starts[2]),
+        tape.fixed(axes),
+        sizes,
+        shares,
+        blocks,
+        layout,
+        multiply_block(tile, ceil_div(sizes.columns % tile.columns, tile.lanes), bool(gathers)),
+        pack_block(c.dtype, tile.vectors, transposes),
+        tape.scratch((parts, round_up(room, target.CACHE_LINE)), BYTE),
+        parts,
+        title=f"{title} {list(sizes)} tile {tile.rows}x{tile.columns}",
+    )
+    if out is not c:
+        loops.run_loop(tape, loops.sum_rows(out, c))
+
+
+def _blocks(tile: Tile, depth: int, columns: int, streams: bool) -> _Blocks:
+    """A strip of A stays in the level 1 cache while a block of B comes from level 2."""
+    room = target.LEVEL2_BYTES // 2 // tile.dtype.itemsize
+    columns = round_up(columns, tile.columns)
+    if streams:
+        # B is read once, from afar: few rows at a time, so that the prefetcher can follow them.
+        return _Blocks(tile.rows, tile.columns, 32, columns)
+    deepest = min(max(_DEPTH_BLOCK, room // columns), 4 * _DEPTH_BLOCK)
+    depth = min(round_up(ceil_div(depth, ceil_div(depth, deepest)), tile.lanes), depth)
+    widest = max(room // depth, tile.columns)
+    columns = round_up(ceil_div(columns, ceil_div(columns, widest)), tile.columns)
+    return _Blocks(tile.rows, tile.columns, depth, columns)
+
+
+def _cycles(sizes: _Sizes, shares: _Shares, tile: Tile) -> float:
+    """The rough cost of the largest task."""
+    rows = ceil_div(ceil_div(sizes.rows, tile.rows), shares.rows) * tile.rows
+    columns = ceil_div(ceil_div(sizes.columns, tile.columns), shares.columns) * tile.columns
+    vectors = ceil_div(min(columns, sizes.columns), tile.lanes)
+    depth = ceil_div(sizes.depth, shares.depth)
+    fetching = depth * (2 * vectors + rows / tile.lanes)
+    joining = 4 * rows * vectors + 3000 if shares.depth > 1 else 0
+    return rows * vectors * (depth / 2 + 1) + fetching + joining + 200
+
+
+def _best_shares(sizes: _Sizes, tile: Tile, parts: int, may_share_depth: bool) -> _Shares:
+    def finish(shares: _Shares) -> float:
+        return ceil_div(sizes.batch * math.prod(shares), parts) * _cycles(sizes, shares, tile)
+
+    most_rows, most_columns = ceil_div(sizes.rows, tile.rows), ceil_div(sizes.columns, tile.columns)
+    most_depth = max(sizes.depth // 64, 1) if may_share_depth else 1
+    options = [_Shares(1, 1, 1)] + [
+        _Shares(min(rest // columns, most_rows), depth, columns)
+        for tasks in {parts, ceil_div(parts, sizes.batch)}
+        for depth in range(1, min(tasks, most_depth) + 1)
+        for rest in [tasks // depth]
+        for columns in range(1, min(rest, most_columns) + 1)
+    ]
+    return min(options, key=finish)

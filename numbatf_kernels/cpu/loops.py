@@ -1,0 +1,189 @@
+"""Puts a fused loop on a tape: orders its axes, tiles them and shares the tiles out."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from numbatf_kernels.codegen import target
+from numbatf_kernels.codegen.scalars import PRIMITIVES
+from numbatf_kernels.cpu.loop_code import Form, Sums, Walk, lanes_for, loop_code
+from numbatf_kernels.loop import Access, Loop, Store
+from numbatf_kernels.memory import Span, Strided, c_strides, ceil_div, round_up
+from numbatf_kernels.tape import Tape, Word
+
+_TASK_CYCLES = 8_000
+_MOST_TASK_ELEMENTS = 16_384
+# How many rows one total takes before it starts afresh. Two short sums lose fewer digits than one
+# long one, and the split does not depend on the number of threads.
+_LEAST_ROWS, _MOST_ROWS = 64, 256
+_BYTES_PER_CYCLE = 16
+
+
+def run_loop(tape: Tape, loop: Loop) -> None:
+    """The loop must have at least one element."""
+    loop = _arranged(loop)
+    rank, lanes = len(loop.shape), lanes_for(loop.body)
+    sums = _sums(loop, lanes)
+    ordered = {
+        axis
+        for store in loop.stores
+        if store.offset is not None
+        for axis in range(rank)
+        if loop.varies(axis)[store.offset] or not loop.accesses[store.access].strides[axis]
+    }
+    scalar = rank - 1 in ordered or loop.shape[-1] == 1
+    cycles = _cycles(loop, 1 if scalar else lanes)
+    tiles = _tiles(loop, sums, ordered, cycles)
+    counts = [ceil_div(size, tile) for size, tile in zip(loop.shape, tiles, strict=True)]
+    finishing = _split_totals(tape, loop, counts)
+
+    words: list[Word] = [*loop.shape, *tiles]
+    for span, strides, start in loop.accesses:
+        reach = [(size - 1) * stride for size, stride in zip(loop.shape, strides, strict=True)]
+        lowest = start + sum(step for step in reach if step < 0)
+        highest = start + sum(step for step in reach if step > 0)
+        room = 0 if span is None else span.size - 1 - highest
+        words += [start if span is None else span.at(start), *strides, -lowest, room]
+    reduced = len(loop.reduced) - (sums == Sums.ROWS)
+    form = Form(
+        kept=rank - 1 - reduced,
+        reduced=reduced,
+        sums=sums,
+        scalar=scalar,
+        dtypes=tuple(None if span is None else span.dtype for span, _, _ in loop.accesses),
+        walks=tuple(_walk(access.strides[-1]) for access in loop.accesses),
+        body=tuple(loop.body),
+        stores=tuple(loop.stores),
+    )
+    parts = tape.parts_for(cycles * math.prod(loop.shape), math.prod(counts))
+    tape.run(loop_code(form), words, _title(loop), parts)
+    for last in finishing:
+        run_loop(tape, last)
+
+
+def copy(tape: Tape, source: Strided, destination: Strided) -> None:
+    if math.prod(source.shape):
+        loop = Loop(source.shape)
+        value = loop.load(Access(source.span, source.strides, source.start))
+        into = Access(destination.span, destination.strides, destination.start)
+        loop.stores.append(Store(loop.access(into), value))
+        run_loop(tape, loop)
+
+
+def whole(span: Span) -> Strided:
+    return Strided(span, span.shape, span.strides)
+
+
+def zero(tape: Tape, destination: Strided) -> None:
+    nought = tape.fixed(np.zeros((), destination.span.dtype))
+    copy(tape, Strided(nought, destination.shape, (0,) * len(destination.shape)), destination)
+
+
+def sum_rows(source: Span, out: Span, combine: str = "add") -> Loop:
+    """The loop that combines the rows of `source`, each as large as `out`."""
+    loop = Loop((source.size // out.size, out.size), reduced=(0,))
+    value = loop.load(Access(source, (out.size, 1)))
+    loop.stores.append(Store(loop.access(Access(out, (0, 1))), value, combine, reduces=True))
+    return loop
+
+
+def _walk(stride: int) -> Walk:
+    return Walk.STAYS if stride == 0 else Walk.NEXT if stride == 1 else Walk.JUMPS
+
+
+def _arranged(loop: Loop) -> Loop:
+    """The same loop on the fewest axes: kept ones, then reduced ones, then the innermost."""
+    axes: list[tuple[int, bool, list[int]]] = []
+    for axis, size in enumerate(loop.shape):
+        reduced, strides = axis in loop.reduced, [access.strides[axis] for access in loop.accesses]
+        if axes and axes[-1][1:] == (reduced, [size * stride for stride in strides]):
+            size *= axes.pop()[0]
+        if size != 1:
+            axes.append((size, reduced, strides))
+    axes = axes or [(1, False, [0] * len(loop.accesses))]
+    axes = [*sorted(axes[:-1], key=lambda axis: axis[1]), axes[-1]]
+    sizes, flags, strides_by_axis = zip(*axes, strict=True)
+    stores = loop.stores
+    if not any(flags):
+        stores = [Store(store.access, store.value) if store.reduces else store for store in stores]
+    return Loop(
+        sizes,
+        tuple(axis for axis, flag in enumerate(flags) if flag),
+        [
+            Access(span, steps, start)
+            for (span, _, start), steps in zip(
+                loop.accesses, zip(*strides_by_axis, strict=True), strict=True
+            )
+        ],
+        loop.body,
+        stores,
+    )
+
+
+def _sums(loop: Loop, lanes: int) -> Sums:
+    if not loop.reduced:
+        return Sums.NONE
+    if len(loop.shape) - 1 in loop.reduced:
+        return Sums.ROWS
+    return Sums.COLUMNS if loop.shape[-1] < 8 * lanes else Sums.MEMORY
+
+
+def _cycles(loop: Loop, lanes: int) -> float:
+    """A rough cost for each element."""
+    work = sum(PRIMITIVES[name].cycles if name in PRIMITIVES else 0.5 for name, *_ in loop.body)
+    walks = [(span, _walk(strides[-1])) for span, strides, _ in loop.accesses if span is not None]
+    traffic = sum(span.dtype.itemsize for span, walk in walks if walk != Walk.STAYS)
+    jumps = sum(walk == Walk.JUMPS for _, walk in walks)
+    return max(work / lanes, traffic / _BYTES_PER_CYCLE) + jumps + 10 / loop.shape[-1]
+
+
+def _tiles(loop: Loop, sums: Sums, ordered: set[int], cycles: float) -> list[int]:
+    """Tile sizes for tasks of about equal cost. `ordered` axes must not be split."""
+    shape, inner = loop.shape, len(loop.shape) - 1
+    budget = min(_MOST_TASK_ELEMENTS, int(_TASK_CYCLES / cycles))
+    least = [size if axis in ordered else 1 for axis, size in enumerate(shape)]
+    most = list(shape)
+    for _, strides, _ in loop.accesses:
+        if abs(strides[inner]) >= 16 and 1 in strides:
+            # A transposing walk: use the whole of each cache line before it is evicted.
+            least[strides.index(1)] = max(least[strides.index(1)], 32)
+            most[inner] = 64
+    if sums == Sums.MEMORY:
+        most[inner] = 2048
+    tiles, rows = [1] * len(shape), 1
+    for axis in reversed(range(len(shape))):
+        wanted = min(budget, most[axis])
+        if axis in loop.reduced and axis != inner:
+            wanted = min(max(wanted, _LEAST_ROWS // rows), _MOST_ROWS // rows)
+        tile = ceil_div(shape[axis], ceil_div(shape[axis], max(wanted, least[axis], 1)))
+        if axis == inner:
+            tile = round_up(tile, target.CACHE_LINE)
+        tiles[axis] = min(tile, shape[axis])
+        budget //= tiles[axis]
+        rows *= tiles[axis] if axis != inner else 1
+    return tiles
+
+
+def _split_totals(tape: Tape, loop: Loop, counts: Sequence[int]) -> list[Loop]:
+    """Gives each tile of the reduced axes its own totals. Returns the loops that join them."""
+    pieces = [counts[axis] for axis in loop.reduced]
+    if math.prod(pieces) == 1:
+        return []
+    finishing = []
+    for store in loop.stores:
+        out, strides, _ = loop.accesses[store.access]
+        if store.reduces:
+            assert out is not None and store.combine is not None
+            partial = tape.scratch((*pieces, out.size), out.dtype)
+            by_tile = dict(zip(loop.reduced, c_strides(partial.shape), strict=False))
+            steps = tuple(by_tile.get(axis, stride) for axis, stride in enumerate(strides))
+            loop.accesses[store.access] = Access(partial, steps)
+            finishing.append(sum_rows(partial, out, store.combine))
+    return finishing
+
+
+def _title(loop: Loop) -> str:
+    names = [name for name, *_ in loop.body if name != "load"]
+    names += [f"reduce-{store.combine}" for store in loop.stores if store.reduces]
+    return f"loop {list(loop.shape)} {' '.join(names) or 'copy'}"

@@ -1,0 +1,119 @@
+"""Plays a finished tape from compiled code, without the GIL."""
+
+import ctypes
+import time
+from typing import Any
+
+import numpy as np
+from numba import prange
+
+from numbatf_kernels import debug, memory, threads
+from numbatf_kernels.codegen import jit
+from numbatf_kernels.codegen.intrinsics import call, clock, peek, poke
+
+STOP = -1
+"""As a step's target: end the play. As a play's result: no step ended it."""
+
+# Compiled code takes the arrays' addresses straight from the tuple that holds them, which costs
+# nothing, where asking NumPy costs a microsecond each. An array's data pointer is the first field
+# after the object header, as NumPy's ABI has it.
+_FIRST_ITEM, _DATA_POINTER = tuple.__basicsize__, object.__basicsize__
+_Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.py_object)
+
+
+@jit.kernel(parallel=True)
+def _spread(code: int, table: int, parts: int) -> None:
+    for part in prange(parts):
+        call(code, table, part, parts)
+
+
+@jit.kernel()
+def _play(
+    steps: np.ndarray,
+    words: np.ndarray,
+    patches: np.ndarray,
+    ticks: np.ndarray,
+    spread: int,
+    first_item: int,
+    data_pointer: int,
+    arrays: int,
+) -> int:
+    table = peek(peek(arrays + first_item) + data_pointer)
+    for at in range(words.shape[0]):
+        poke(table + 8 * at, words[at])
+    for patch in range(patches.shape[0]):
+        at, slot = patches[patch, 0], patches[patch, 1]
+        base = peek(peek(arrays + first_item + 8 * slot) + data_pointer)
+        poke(table + 8 * at, words[at] + base)
+    now = 0
+    while now < steps.shape[0]:
+        began = clock() if ticks.shape[0] else 0
+        code, arguments, parts = steps[now, 0], table + 8 * steps[now, 1], steps[now, 2]
+        status = (
+            call(spread, 0, code, arguments, parts) if parts > 1 else call(code, arguments, 0, 1)
+        )
+        if ticks.shape[0]:
+            ticks[now] += clock() - began
+        if status == 0:
+            now += 1
+        elif steps[now, 3] == STOP:
+            return now
+        else:
+            now = steps[now, 3]
+    return STOP
+
+
+class Program:
+    """A finished tape. Any number of threads may play it at once, each with its own arena."""
+
+    def __init__(
+        self,
+        steps: np.ndarray,
+        words: np.ndarray,
+        patches: np.ndarray,
+        arena_size: int,
+        titles: list[str],
+        parallel: list[bool],
+        keep: Any,
+    ) -> None:
+        self.arena_size, self.titles, self.parallel = arena_size, titles, parallel
+        self._ticks = np.zeros(len(steps) if debug.level >= debug.TIMES else 0, np.int64)
+        tables = steps, words, patches, self._ticks
+        spread = _spread.code((int,) * 3, True, 3).address if (steps[:, 2] > 1).any() else 0
+        header = [word for table in tables for word in (memory.address(table), *table.shape)]
+        self._header = np.array([*header, spread, _FIRST_ITEM, _DATA_POINTER], np.int64)
+        self._address = memory.address(self._header)
+        self._entry = _Entry(_play.code((*map(jit.describe, tables), *[int] * 4), False, 1).address)
+        self._keep = keep, tables
+        self._plain = not self._ticks.size and not (any(parallel) and threads.exclusive)
+
+    def play(self, arrays: tuple[np.ndarray, ...]) -> int:
+        """Runs the steps on the arena and then the exposed arrays, all C-ordered and aligned.
+
+        Returns the index of the step that ended the play, or STOP if it ran to its end.
+        """
+        if self._plain:
+            return self._entry(self._address, arrays)  # type: ignore[no-any-return]
+        if threads.exclusive is None:
+            return self._timed(arrays)
+        with threads.exclusive:
+            return self._timed(arrays)
+
+    def _timed(self, arrays: tuple[np.ndarray, ...]) -> int:
+        self._ticks[:] = 0
+        began = time.perf_counter()
+        outcome: int = self._entry(self._address, arrays)
+        if self._ticks.size:
+            total = (time.perf_counter() - began) * 1e6
+            times = self._ticks * (total / max(self._ticks.sum(), 1))
+            rows = [f"{us:11.1f} us  {row}" for us, row in zip(times, self._rows(), strict=True)]
+            debug.show("\n".join([*rows, f"{total:11.1f} us  in all"]))
+        return outcome
+
+    def _rows(self) -> list[str]:
+        marks = ["||" if parallel else "  " for parallel in self.parallel]
+        return [f"{at:4} {marks[at]} {title}" for at, title in enumerate(self.titles)]
+
+    def __str__(self) -> str:
+        head = f"{len(self.titles)} steps, arena of {self.arena_size:,} bytes"
+        return "\n".join([head, *self._rows()])

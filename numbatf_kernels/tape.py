@@ -1,0 +1,144 @@
+"""A tape: compiled steps with their arguments, recorded once and played many times."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from numbatf_kernels import memory, threads
+from numbatf_kernels.codegen import jit, native
+from numbatf_kernels.codegen.builder import Function, Words
+from numbatf_kernels.codegen.simd import BOOL, BYTE, INT64
+from numbatf_kernels.memory import Address, Buffer, Span
+from numbatf_kernels.player import STOP, Program
+
+Word: TypeAlias = int | Address | native.Code
+
+
+@dataclass(slots=True)
+class Step:
+    """`code(table, part, parts)`. If it returns anything but 0, play goes on at `target`."""
+
+    code: native.Code
+    words: Sequence[Word]
+    title: str
+    parts: int = 1
+    threaded: bool = False  # the code spreads itself, in a `prange` of its own
+    target: int = STOP
+
+
+class Tape:
+    def __init__(self, thread_limit: int | None = None) -> None:
+        self.threads = min(thread_limit or threads.available(), threads.available())
+        self.steps: list[Step] = []
+        self.context = ""  # what the next steps are for, shown beside their titles
+        self._slots = 0
+
+    def parts_for(self, cycles: float, most: int) -> int:
+        """Into how many parts to split work of `cycles` that has `most` independent pieces."""
+        return threads.parts_for(cycles, min(self.threads, most))
+
+    def scratch(self, shape: Sequence[int], dtype: np.dtype) -> Span:
+        """Arena memory, which lives from the first step that names it to the last."""
+        return Span(Buffer(math.prod(shape) * dtype.itemsize), dtype, tuple(shape))
+
+    def fixed(self, array: np.ndarray) -> Span:
+        """An array that stays where it is for as long as the program is in use."""
+        assert array.flags.c_contiguous
+        return Span(Buffer(array.nbytes, array), array.dtype, array.shape)
+
+    def expose(self, span: Span) -> Span:
+        """Moves scratch out of the arena, into the next of the arrays that each play is given."""
+        assert span.buffer.in_arena
+        self._slots += 1
+        span.buffer.slot = self._slots
+        return span
+
+    def run(self, code: native.Code, words: Sequence[Word], title: str, parts: int = 1) -> Step:
+        step = Step(code, words, f"{title}  {self.context}".rstrip(), parts)
+        self.steps.append(step)
+        return step
+
+    def call(self, kernel: jit.Kernel, *arguments: Any, title: str = "") -> Step:
+        """Adds a Numba kernel. It gets each `Span` as an array, and each address as an integer."""
+        threaded = kernel.parallel and arguments[-1] > 1
+        words: list[Word] = []
+        signature = []
+        for argument in arguments:
+            if isinstance(argument, Span):
+                words += [argument.at(), *argument.shape]
+            elif isinstance(argument, tuple) and not isinstance(argument, Address):
+                words += argument
+            else:
+                words.append(argument)
+            signature.append(int if isinstance(argument, Address) else jit.describe(argument))
+        step = self.run(kernel.code(tuple(signature), threaded), words, title or kernel.name)
+        step.threaded = threaded
+        return step
+
+    def branch(self, flag: Span, on: bool, title: str) -> Step:
+        """A step that jumps when the boolean `flag` equals `on`. Its target can be set later."""
+        return self.run(_branch(), [flag.at(), int(on)], title)
+
+    def finish(self) -> Program:
+        offsets, arena_size = memory.place(self._lives())
+        # The arena starts with a copy of the words, in which each play fills in its addresses.
+        head = memory.round_up(8 * sum(len(step.words) for step in self.steps), 64)
+        address = functools.cache(lambda buffer: memory.address(buffer.array))
+        rows, patches = [], []
+        words: list[int] = []
+        for step in self.steps:
+            rows.append((step.code.address, len(words), step.parts, step.target))
+            for word in step.words:
+                if isinstance(word, native.Code):
+                    word = word.address
+                elif isinstance(word, Address):
+                    buffer, word = word
+                    if buffer.array is not None:
+                        word += address(buffer)
+                    else:
+                        patches.append((len(words), buffer.slot or 0))
+                        word += 0 if buffer.slot else head + offsets[buffer]
+                words.append(word)
+        self._offsets = {buffer: head + offset for buffer, offset in offsets.items()}
+        return Program(
+            steps=np.array(rows, INT64).reshape(-1, 4),
+            words=np.array(words, INT64),
+            patches=np.array(patches, INT64).reshape(-1, 2),
+            arena_size=head + arena_size,
+            titles=[step.title for step in self.steps],
+            parallel=[step.threaded or step.parts > 1 for step in self.steps],
+            keep=self,
+        )
+
+    def read(self, span: Span, arrays: Sequence[np.ndarray]) -> np.ndarray:
+        """What `span` holds after a play of the finished tape on `arrays`."""
+        buffer = span.buffer
+        home = arrays[buffer.slot or 0] if buffer.array is None else buffer.array
+        start = self._offsets.get(buffer, 0) + span.offset
+        return np.ndarray(span.shape, span.dtype, home.reshape(-1).view(BYTE), start)
+
+    def _lives(self) -> dict[Buffer, list[int]]:
+        lives: dict[Buffer, list[int]] = {}
+        for now, step in enumerate(self.steps):
+            for word in step.words:
+                if isinstance(word, Address) and word.buffer.in_arena:
+                    lives.setdefault(word.buffer, [now, now])[1] = now
+            if 0 <= step.target <= now:
+                # What a loop takes from outside must last through its later turns.
+                for life in lives.values():
+                    if life[0] < step.target <= life[1]:
+                        life[1] = now
+        return lives
+
+
+@native.generated
+def _branch() -> Function:
+    function = Function("branch", 3)
+    words = Words(function.arguments[0])
+    flag = words.pointer(BOOL).load().to(INT64)
+    function.status = flag.eq(words.integer()).to(INT64)
+    return function

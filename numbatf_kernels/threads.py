@@ -1,0 +1,55 @@
+"""How many threads work may use, and what each of Numba's threading layers needs to be safe."""
+
+import os
+import threading
+
+import numba
+from numba.np.ufunc import parallel
+
+# The least work, in cycles, that pays for waking one more thread.
+_CYCLES_PER_PART = {"omp": 12_000, "tbb": 20_000, "workqueue": 400_000}
+
+_layer: str | None = None
+_must_stay_serial = False
+
+generation = 0
+"""Rises when programs made earlier must no longer be played."""
+
+exclusive: "threading.Lock | None" = None
+"""Held around parallel work where the layer aborts if two threads enter it at once."""
+
+
+def launch() -> str:
+    """Starts the threading layer and returns its name."""
+    global _layer, exclusive
+    if _layer is None:
+        parallel._launch_threads()
+        if numba.threading_layer() == "workqueue":
+            exclusive = threading.Lock()
+        _layer = numba.threading_layer()
+    return _layer
+
+
+def available() -> int:
+    return 1 if _must_stay_serial else int(numba.config.NUMBA_NUM_THREADS)
+
+
+def parts_for(cycles: float, limit: int) -> int:
+    """Into how many parts to split work that takes about `cycles` on one core."""
+    if limit <= 1 or cycles < 2 * min(_CYCLES_PER_PART.values()):
+        return 1
+    return max(1, min(limit, int(cycles // _CYCLES_PER_PART[launch()])))
+
+
+def _after_fork() -> None:
+    """GNU OpenMP cannot run in a forked child, so the child does its work on one thread."""
+    global _must_stay_serial, generation, exclusive
+    if exclusive is not None:
+        exclusive = threading.Lock()
+    if parallel._is_initialized and numba.threading_layer() == "omp":
+        _must_stay_serial = True
+        generation += 1
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

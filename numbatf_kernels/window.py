@@ -1,0 +1,59 @@
+"""The geometry of a sliding window, worked out once for convolution and pooling."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+Padding: TypeAlias = str | Sequence[Sequence[int]]
+"""'SAME', 'VALID', or how much goes before and after each spatial axis."""
+
+
+class Slide(NamedTuple):
+    """One spatial axis: output o reads input `o * stride + tap * dilation - before`."""
+
+    size: int
+    taps: int
+    stride: int
+    dilation: int
+    before: int
+    outputs: int
+
+    @property
+    def reach(self) -> int:
+        """How much of the padded input the windows cover."""
+        return (self.outputs - 1) * self.stride + (self.taps - 1) * self.dilation + 1
+
+
+def slide(size: int, taps: int, stride: int, dilation: int, padding: str | Sequence[int]) -> Slide:
+    if stride < 1 or dilation < 1 or taps < 1:
+        raise ValueError(
+            f"window size {taps}, stride {stride} and dilation {dilation} must all be positive"
+        )
+    extent = (taps - 1) * dilation + 1
+    if padding == "SAME":
+        outputs = -(-size // stride)
+        before = max((outputs - 1) * stride + extent - size, 0) // 2
+        return Slide(size, taps, stride, dilation, before, outputs)
+    if isinstance(padding, str):
+        if padding != "VALID":
+            raise ValueError(f"padding must be 'SAME' or 'VALID', not {padding!r}")
+        padding = 0, 0
+    before, after = padding
+    if before < 0 or after < 0:
+        raise ValueError(f"padding must not be negative, but is {list(padding)}")
+    outputs = (before + size + after - extent + stride) // stride
+    if outputs < 0:
+        raise ValueError(f"a window of {extent} does not fit in a size of {before + size + after}")
+    return Slide(size, taps, stride, dilation, before, outputs)
+
+
+def window(
+    sizes: Sequence[int],
+    taps: Sequence[int],
+    strides: Sequence[int],
+    dilations: Sequence[int],
+    padding: Padding,
+) -> tuple[Slide, ...]:
+    paddings = [padding] * len(sizes) if isinstance(padding, str) else padding
+    return tuple(
+        slide(*axis) for axis in zip(sizes, taps, strides, dilations, paddings, strict=True)
+    )
