@@ -9,7 +9,7 @@ from numbatf import ir
 from numbatf.graph import errors, sizes
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation
-from numbatf_kernels.codegen.scalars import HALVES
+from numbatf_kernels.codegen.scalars import is_half
 
 
 class Static:
@@ -102,7 +102,7 @@ class Context:
             return results
         return [
             ir.cast(value, tensor.dtype.storage)
-            if isinstance(value, ir.Value) and tensor.dtype.storage in HALVES
+            if isinstance(value, ir.Value) and is_half(tensor.dtype.storage)
             else value
             for value, tensor in zip(self._listed(results), op.outputs, strict=True)
         ]
@@ -141,5 +141,5 @@ class Context:
 
 def widened(value: Any) -> Any:
     """16-bit floats as float32, in which arithmetic on them is done."""
-    is_half = isinstance(value, ir.Value) and value.dtype in HALVES
-    return ir.cast(value, np.float32) if is_half else value
+    narrow = isinstance(value, ir.Value) and is_half(value.dtype)
+    return ir.cast(value, np.float32) if narrow else value

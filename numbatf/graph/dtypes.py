@@ -5,7 +5,6 @@ from __future__ import annotations
 import builtins
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 _REF = 100  # TensorFlow numbers a reference type this far above its base
@@ -98,7 +97,14 @@ class DType:
     def _range(self, end: str) -> Any:
         if not self.is_floating and not self.is_integer:
             raise TypeError(f"{self.name} has no {end} value")
-        return (ml_dtypes.finfo if self.is_floating else np.iinfo)(self.storage)
+        return (_ml_dtypes() if self.base_dtype is bfloat16 else np).finfo(self.storage) if self.is_floating else np.iinfo(self.storage)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("storage", "_numpy"):
+            raise AttributeError(f"'DType' object has no attribute {name!r}")
+        self._numpy = _ml_dtypes().bfloat16
+        self.storage = np.dtype(self._numpy)
+        return getattr(self, name)
 
     def __eq__(self, other: object) -> builtins.bool:
         if type(other) is DType or other is None:
@@ -124,16 +130,23 @@ class DType:
         return f"<dtype: {self.name!r}>"
 
 
+def _ml_dtypes() -> Any:
+    """NumPy's bfloat16 comes from a library that can take most of a second to load."""
+    import ml_dtypes
+
+    return ml_dtypes
+
+
 def _define(name: str, number: int, storage: Any = None) -> DType:
     base, ref = object.__new__(DType), object.__new__(DType)
     for dtype, suffix, shift in (base, "", 0), (ref, "_ref", _REF):
         dtype.name, dtype.as_datatype_enum, dtype.base_dtype = name + suffix, number + shift, base
-        dtype.storage = np.dtype(storage or name)
-        dtype._numpy = object if dtype.storage.hasobject else dtype.storage.type
-        if name.startswith("q"):
-            dtype._numpy = np.dtype([(name, storage)])
         _lookup[dtype.name] = _by_number[dtype.as_datatype_enum] = dtype
-    _lookup.setdefault(np.dtype(base._numpy), base)
+        if name != "bfloat16":
+            dtype.storage = np.dtype(storage or name)
+            scalar = object if dtype.storage.hasobject else dtype.storage.type
+            dtype._numpy = np.dtype([(name, storage)]) if name.startswith("q") else scalar
+            _lookup.setdefault(np.dtype(dtype._numpy), base)
     return base
 
 
@@ -150,7 +163,7 @@ bool = _define("bool", 10)
 qint8 = _define("qint8", 11, np.int8)
 quint8 = _define("quint8", 12, np.uint8)
 qint32 = _define("qint32", 13, np.int32)
-bfloat16 = _define("bfloat16", 14, ml_dtypes.bfloat16)
+bfloat16 = _define("bfloat16", 14)
 qint16 = _define("qint16", 15, np.int16)
 quint16 = _define("quint16", 16, np.uint16)
 uint16 = _define("uint16", 17)
@@ -183,9 +196,10 @@ def as_dtype(type_value: Any) -> DType:
         found = _lookup.get(type_value)
         if found is None and not isinstance(type_value, str):
             numpy = np.dtype(type_value)
-            is_text = numpy.kind in "SUT"
-            if not numpy.hasobject or is_text or type_value in (object, np.object_):
-                found = string if is_text else _lookup.get(numpy.newbyteorder("="))
+            if numpy.kind in "SUT" or type_value in (object, np.object_):
+                return string
+            if not numpy.hasobject:
+                found = _lookup.get(numpy if numpy.names else numpy.name)
         if found is not None:
             return found
     raise TypeError(f"Cannot convert {type_value!r} to a TensorFlow DType")

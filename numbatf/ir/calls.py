@@ -11,7 +11,7 @@ from numbatf.ir.folding import constant
 from numbatf.ir.reductions import reduce
 from numbatf.ir.values import Call, Counter, Result, Value
 from numbatf.ir.views import broadcast, contiguous, layout, reshape, transpose
-from numbatf_kernels.codegen.scalars import HALVES
+from numbatf_kernels.codegen.scalars import is_half
 from numbatf_kernels.cpu import matmul as cpu_matmul
 
 
@@ -43,7 +43,7 @@ def matmul(a: Value, b: Value) -> Value:
     if a.dtype.kind == "c":
         (p, q), (r, s) = complex_math.parts(a), complex_math.parts(b)
         return complex_math.join(matmul(p, r) - matmul(q, s), matmul(p, s) + matmul(q, r))
-    if a.dtype in HALVES:
+    if is_half(a.dtype):
         return cast(matmul(cast(a, np.float32), cast(b, np.float32)), a.dtype)
     batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     (rows, depth), columns = a.shape[-2:], b.shape[-1]

@@ -10,7 +10,7 @@ from numbatf.ir import complex_math
 from numbatf.ir.folding import constant, folded
 from numbatf.ir.values import Constant, Map, Operand, Shape, Value, View
 from numbatf.ir.views import broadcast, index, layout
-from numbatf_kernels.codegen.scalars import HALVES
+from numbatf_kernels.codegen.scalars import is_half
 from numbatf_kernels.codegen.simd import BOOL, FLOAT32
 
 _COMPARISONS = frozenset({"equal", "not_equal", "less", "less_equal"})
@@ -27,7 +27,7 @@ def apply(name: str, *operands: Operand) -> Value:
     if name not in _MOVES:
         if dtype.kind == "c":
             return complex_math.formula(name)(*values)
-        if dtype in HALVES:
+        if is_half(dtype):
             result = apply(name, *(cast(value, FLOAT32) for value in values))
             return result if result.dtype == BOOL else cast(result, dtype)
     shape = _common_shape(tuple(value.shape for value in values))

@@ -10,7 +10,7 @@ from numbatf.ir.elementwise import cast
 from numbatf.ir.folding import folded, integers
 from numbatf.ir.values import Counter, Empty, Map, Put, Take, Value
 from numbatf.ir.views import broadcast, contiguous, full, index, layout, reshape, view
-from numbatf_kernels.codegen.scalars import HALVES
+from numbatf_kernels.codegen.scalars import is_half
 from numbatf_kernels.memory import c_strides
 
 
@@ -47,7 +47,7 @@ def put(
     """
     if not values.size or not base.size:
         return base
-    if combine and base.dtype in HALVES:
+    if combine and is_half(base.dtype):
         wide = cast(base, np.float32), cast(values, np.float32)
         return cast(put(*wide, strides, start, offsets, combine), base.dtype)
     if combine in ("add", "subtract") and base.dtype.kind == "c":

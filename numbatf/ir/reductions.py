@@ -9,14 +9,14 @@ from numbatf.ir.folding import folded
 from numbatf.ir.indexing import concatenate
 from numbatf.ir.values import Reduce, Value
 from numbatf.ir.views import full, index, reshape, transpose
-from numbatf_kernels.codegen.scalars import HALVES, identity
+from numbatf_kernels.codegen.scalars import identity, is_half
 from numbatf_kernels.codegen.simd import FLOAT32
 
 
 def reduce(name: str, x: Value, axes: Iterable[int] | None = None, keepdims: bool = False) -> Value:
     """Combines with "add", "multiply", "maximum", "minimum", "and" or "or". Axes default to all."""
     chosen = range(x.rank) if axes is None else {axis % x.rank for axis in axes}
-    if x.dtype in HALVES:
+    if is_half(x.dtype):
         return cast(reduce(name, cast(x, FLOAT32), chosen, keepdims), x.dtype)
     ones = [1 if axis in chosen else size for axis, size in enumerate(x.shape)]
     shape = ones if keepdims else [size for axis, size in enumerate(x.shape) if axis not in chosen]

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import llvmlite.binding as llvm
 from llvmlite import ir
+from numba import _helperlib
 from numba.core.compiler_lock import global_compiler_lock
 
 from numbatf_kernels import debug, threads
@@ -56,11 +57,17 @@ class Code:
         if "numba_parallel_for" in objects.imports:
             threads.launch()
         for name in objects.imports:
-            address = _nothing().address if name in GIL_CALLS else llvm.address_of_symbol(name)
+            address = _nothing().address if name in GIL_CALLS else _outside_address(name)
             if address:
                 library.import_symbol(name, address)
         self._library = library.link(_linker(), f"numbatf{next(self._serial)}")
         self.address: int = self._library[ENTRY]
+
+
+def _outside_address(name: str) -> int | None:
+    """Numba tells LLVM of its own C helpers only when it first compiles, which it may never do."""
+    helper = _helperlib.c_helpers.get(name.removeprefix("numba_")) if "numba_" in name else None
+    return helper or llvm.address_of_symbol(name)
 
 
 _loaded: weakref.WeakValueDictionary[Hashable, Code] = weakref.WeakValueDictionary()

@@ -8,15 +8,17 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from numbatf_kernels.codegen import vmath
 from numbatf_kernels.codegen.simd import BOOL, FLOAT32, INT32, INT64, UINT32, UINT64, Vec
 
-UINT16, BFLOAT16 = np.dtype(np.uint16), np.dtype(ml_dtypes.bfloat16)
-HALVES = (np.dtype(np.float16), BFLOAT16)
-"""Stored, moved and cast, but not computed with. Nor are complex numbers, but for their parts."""
+UINT16, FLOAT16 = np.dtype(np.uint16), np.dtype(np.float16)
+
+
+def is_half(dtype: np.dtype) -> bool:
+    """float16 and bfloat16, which are stored, moved and cast, but not computed with."""
+    return dtype.itemsize == 2 and dtype.kind not in "iu"
 
 
 class Primitive(NamedTuple):
@@ -67,7 +69,7 @@ def _intrinsic(name: str) -> Callable[..., Vec]:
 
 def _widen_half(x: Vec) -> Vec:
     bits = x.view(UINT16).to(UINT32)
-    if x.dtype == BFLOAT16:
+    if x.dtype != FLOAT16:
         return (bits << 16).view(FLOAT32)
     size = (bits & 0x7FFF) << 13
     finite = (size.view(FLOAT32) * 2.0**112).view(UINT32)
@@ -78,7 +80,7 @@ def _widen_half(x: Vec) -> Vec:
 def _round_to_half(x: Vec, dtype: np.dtype) -> Vec:
     """To the nearest, and to even on a tie."""
     bits = x.view(UINT32)
-    if dtype == BFLOAT16:
+    if dtype != FLOAT16:
         narrow = x.is_nan().select(0x7FC0, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
     else:
         # Adding 2**13 times the number's power of two pushes out the bits that float16 lacks.
@@ -105,9 +107,9 @@ def _fold_complex(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
 
 def cast(x: Vec, dtype: np.dtype) -> Vec:
     """As C++ casts on x86: a float outside an integer's range becomes the lowest int32 or int64."""
-    if x.dtype in HALVES:
+    if is_half(x.dtype):
         return cast(_widen_half(x), dtype)
-    if dtype in HALVES:
+    if is_half(dtype):
         return _round_to_half(x.to(FLOAT32), dtype)
     if not x.is_float or dtype.kind not in "iu":
         return x.to(dtype)
