@@ -4,6 +4,8 @@ This module, like each namespace beside it, only re-exports.
 """
 
 import importlib as _importlib
+import importlib.util as _imports
+import pkgutil as _pkgutil
 import typing as _typing
 
 from numbatf.autodiff.backprop import *
@@ -49,11 +51,13 @@ from numbatf.ops.casts import *
 from numbatf.ops.constants import *
 from numbatf.ops.exponentials import *
 from numbatf.ops.grouping import *
+from numbatf.ops.indexed_slices import *
 from numbatf.ops.joining import *
 from numbatf.ops.logic import *
 from numbatf.ops.products import *
 from numbatf.ops.randoms import *
 from numbatf.ops.reductions import *
+from numbatf.ops.selection import *
 from numbatf.ops.shaping import *
 from numbatf.ops.slicing import *
 from numbatf.ops.state import *
@@ -61,19 +65,24 @@ from numbatf.ops.variables import *
 from numbatf.runtime.modes import *
 from numbatf.runtime.session import *
 
-if _typing.TYPE_CHECKING:
-    from numbatf import compat, errors, math, nn, random, train
-
 __version__ = "0.1.0"
 newaxis = None
-_NAMESPACES = ("compat", "errors", "math", "nn", "random", "train")
+
+if _typing.TYPE_CHECKING:
+    from numbatf.later import *
 
 
 def __getattr__(name: str) -> _typing.Any:
-    if name in _NAMESPACES:
-        return _importlib.import_module(f"numbatf.{name}")
+    """Namespaces, and the names in `later`, load when they are first asked for."""
+    if not name.startswith("_") and name.isidentifier():
+        if _imports.find_spec(f"numbatf.{name}") is not None:
+            return _importlib.import_module(f"numbatf.{name}")
+        later = vars(_importlib.import_module("numbatf.later"))
+        if name in later and not isinstance(later[name], type(_typing)):
+            return globals().setdefault(name, later[name])
     raise AttributeError(f"module 'numbatf' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_NAMESPACES})
+    namespaces = [module.name for module in _pkgutil.iter_modules(__path__)]
+    return sorted({*globals(), *namespaces, *vars(_importlib.import_module("numbatf.later"))})

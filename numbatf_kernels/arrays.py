@@ -126,7 +126,7 @@ def _floats(*values: ArrayLike) -> list[np.ndarray]:
     dtype = np.result_type(*arrays)
     if dtype not in (FLOAT32, FLOAT64):
         raise TypeError(f"the kernels take float32 or float64, not {dtype}")
-    return [np.require(array, dtype, "CA") for array in arrays]
+    return [np.require(array, dtype, ["C", "A"]) for array in arrays]
 
 
 def _shaped(array: np.ndarray, shape: Shape) -> np.ndarray:

@@ -93,7 +93,7 @@ class Program:
         Returns the index of the step that ended the play, or STOP if it ran to its end.
         """
         if self._plain:
-            return self._entry(self._address, arrays)  # type: ignore[no-any-return]
+            return self._entry(self._address, arrays)
         if threads.exclusive is None:
             return self._timed(arrays)
         with threads.exclusive:

@@ -1,7 +1,7 @@
 """The geometry of a sliding window, worked out once for convolution and pooling."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Padding: TypeAlias = str | Sequence[Sequence[int]]
 """'SAME', 'VALID', or how much goes before and after each spatial axis."""
@@ -53,7 +53,7 @@ def window(
     dilations: Sequence[int],
     padding: Padding,
 ) -> tuple[Slide, ...]:
-    paddings = [padding] * len(sizes) if isinstance(padding, str) else padding
+    paddings: Sequence[Any] = [padding] * len(sizes) if isinstance(padding, str) else padding
     return tuple(
         slide(*axis) for axis in zip(sizes, taps, strides, dilations, paddings, strict=True)
     )

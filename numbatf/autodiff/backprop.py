@@ -9,6 +9,7 @@ from numbatf import ops
 from numbatf.graph import sizes
 from numbatf.graph.dtypes import INEXACT
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.indexed_slices import IndexedSlices
 
 __all__ = ["AggregationMethod", "UnconnectedGradients", "gradients"]
 
@@ -75,7 +76,7 @@ def backpropagate(
 
     def total(tensor: Tensor) -> Any:
         if len(terms[tensor]) > 1:
-            terms[tensor] = [ops.add_n(terms[tensor])]
+            terms[tensor] = [add_up(terms[tensor])]
         return terms[tensor][0] if terms[tensor] else None
 
     for op in reversed(_between(xs, ys)):
@@ -95,12 +96,24 @@ def backpropagate(
     return [total(x) for x in xs]
 
 
+def add_up(terms: Sequence[Any]) -> Any:
+    """The sum of gradients, which stays sparse if they all are."""
+    if not all(isinstance(term, IndexedSlices) for term in terms):
+        return ops.add_n(list(terms))
+    indices = [ops.cast(term.indices, terms[0].indices.dtype) for term in terms]
+    values = ops.concat([term.values for term in terms], 0)
+    return IndexedSlices(values, ops.concat(indices, 0), terms[0].dense_shape)
+
+
 def _input_gradients(op: Operation, given: list[Any]) -> list[Any]:
     definition = op.definition
     if definition.gradient_rule is None:
         raise LookupError(
-            f"No gradient defined for operation '{op.name}' (op type: {op.type})\n{op.whereabouts()}"
+            f"No gradient defined for operation '{op.name}' (op type: {op.type})\n"
+            + op.whereabouts()
         )
+    if not definition.passes_slices:
+        given = [item if item is None else ops.convert_to_tensor(item) for item in given]
     if definition.takes_zeros:
         given = [
             ops.zeros_like(output) if gradient is None and carries_gradient(output) else gradient
@@ -143,7 +156,7 @@ def _between(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> list[Operation]:
 def _source(x: Any) -> Tensor:
     if x is None:
         raise ValueError("None values not supported: a gradient needs a tensor or a variable")
-    return x._as_tensor(True) if ops.is_tensor(x) else ops.convert_to_tensor(x, name="x")  # type: ignore[no-any-return]
+    return x._as_tensor(True) if ops.is_tensor(x) else ops.convert_to_tensor(x, name="x")
 
 
 def _seed(y: Tensor, weight: Any, number: int) -> Any:

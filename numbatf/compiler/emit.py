@@ -76,7 +76,7 @@ class _Emitter:
     ) -> None:
         self.tape, self.failures, self.spans = tape, failures, dict(inputs)
         self.foreign = {span.buffer for span in inputs.values()}
-        # The values that would best be computed straight into a variable, and what each variable holds.
+        # The values best computed straight into a variable, and what each variable now holds.
         self.homes: dict[Value, Span] = {}
         self.tenants = {update.span.buffer: update.old for update in updates}
         self.foreign |= set(self.tenants)
@@ -198,7 +198,7 @@ class _Emitter:
             if isinstance(node, Map | Take) and self.last_use[node] > self.now:
                 self.spans[node] = self._room(node, in_step)
                 loop.stores.append(
-                    Store(access(self.spans[node], *own_walk(node), 0), numbers[node])
+                    Store(access(self.spans[node], (node.size,), (1,), 0), numbers[node])
                 )
         loops.run_loop(self.tape, loop)
 

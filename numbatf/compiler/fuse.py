@@ -19,7 +19,7 @@ _NO_STEP = View, nodes.Result, nodes.Constant, nodes.Input, nodes.Empty, nodes.C
 
 @dataclass(eq=False)
 class Group:
-    """Nodes that one loop computes together, all at the same flat index. Or one node of another kind.
+    """Nodes that one loop computes together, at one flat index. Or one node of another kind.
 
     The members may differ in shape. `cuts` are the numbers of elements at which some walk changes
     its stride; the loop has one axis for each, so each must divide the next.

@@ -1,13 +1,14 @@
 """Common subexpressions: each distinct value is computed once."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 from numbatf.ir.values import Value, ancestry
 
 
 def share(roots: Sequence[Value]) -> list[Value]:
     """Points every node at the first of each set of equal inputs. Returns the roots' firsts."""
-    firsts: dict[Hashable, Value] = {}
+    firsts: dict[Any, Value] = {}
     first: dict[Value, Value] = {}
     for node in ancestry(roots):
         node.inputs = tuple(first[source] for source in node.inputs)

@@ -34,7 +34,7 @@ class Resources:
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         found = self._items.get(key)
-        return self._items.setdefault(key, make()) if found is None else found  # type: ignore[no-any-return]
+        return self._items.setdefault(key, make()) if found is None else found
 
     def rebind(self, cell: Cell, array: np.ndarray) -> None:
         cell.array = array
@@ -94,7 +94,7 @@ class Ref:
                 f"Attempting to use uninitialized value {self.cell.op.name}. Run its initializer "
                 "first, as sess.run(tf.global_variables_initializer()) does for all made so far.",
             )
-        return widened(value) if widen and self._op.definition.computes else value  # type: ignore[no-any-return]
+        return widened(value) if widen and self._op.definition.computes else value
 
     def write(self, value: ir.Value) -> "Ref":
         """Gives the variable a new value. Returns what an op that outputs the variable should."""

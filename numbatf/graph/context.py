@@ -48,7 +48,7 @@ class Context:
         self.op = op
 
     def error(self, message: str, kind: Any = errors.InvalidArgumentError) -> Exception:
-        return kind(None, self.op, message)  # type: ignore[no-any-return]
+        return kind(None, self.op, message)
 
     def require(
         self,
@@ -61,13 +61,13 @@ class Context:
         holds, op = ir.reduce("and", condition), self.op
 
         def failure(*arrays: np.ndarray) -> Exception:
-            return kind(None, op, explain(*arrays))  # type: ignore[no-any-return]
+            return kind(None, op, explain(*arrays))
 
         if not holds.is_constant or not ir.evaluate(holds):
             self.check(holds, failure, evidence)
 
     def require_below(self, indices: ir.Value, limit: int, what: str) -> None:
-        """Fails the run unless all the indices are in range(limit), naming the first that is not."""
+        """Fails the run unless all the indices are in range(limit), naming the first stray."""
 
         def explain(array: np.ndarray) -> str:
             at = tuple(np.argwhere((array < 0) | (array >= limit))[0].tolist())
@@ -90,7 +90,9 @@ class Context:
         try:
             shapes = self._shapes(inputs)
             if "out" in definition.lowering_rule.keywords and not all(map(sizes.is_known, shapes)):
-                raise ir.NotKnownError
+                if any(not value.is_constant for value in self._static(inputs)):
+                    raise ir.NotKnownError
+                raise ValueError(f"the output's shape, {sizes.text(shapes[0])}, is ambiguous")
             if definition.computes:
                 inputs = list(map(widened, inputs))
             out = shapes if definition.has_several_outputs else shapes[0]
@@ -133,10 +135,15 @@ class Context:
             inputs, lambda item: item.shape, static, self.op.attrs
         )
 
+    def _static(self, inputs: Sequence[Any]) -> list[ir.Value]:
+        definition = self.op.definition
+        pairs = zip(inputs, definition.each_input(len(inputs)), strict=True)
+        return [value for value, argument in pairs if argument.name in definition.static]
+
     def _listed(self, results: Any) -> Sequence[Any]:
         if not self.op.definition.has_several_outputs:
             return [results]
-        return () if results is None else results  # type: ignore[no-any-return]
+        return () if results is None else results
 
 
 def widened(value: Any) -> Any:

@@ -67,7 +67,7 @@ def register_tensor_conversion_function(
 def dtype_within(value: Any) -> DType | None:
     """The dtype of `value`, if it is a tensor, or of the first tensor in nested lists."""
     if isinstance(value, TensorLike):
-        return value.dtype.base_dtype  # type: ignore[attr-defined,no-any-return]
+        return value.dtype.base_dtype
     if isinstance(value, list | tuple) and not set(map(type, value)) <= {int, float}:
         return next(filter(None, map(dtype_within, value)), None)
     return None
@@ -88,7 +88,7 @@ def _convert(value: Any, dtype: DType | None, name: str | None) -> Tensor:
         if isinstance(value, kind):
             result = function(value, dtype=dtype, name=name, as_ref=False)
             if result is not NotImplemented:
-                return result  # type: ignore[no-any-return]
+                return result
     inner = dtype_within(value)
     if inner is None:
         return make_constant(*literals.as_array(value, dtype), name)
@@ -102,4 +102,4 @@ def _convert(value: Any, dtype: DType | None, name: str | None) -> Tensor:
             if tensor.dtype.base_dtype is not (dtype or inner):
                 tensor = REGISTRY["Cast"](tensor, DstT=dtype)
             items.append(tensor)
-        return REGISTRY["Pack"](items, name=scope)  # type: ignore[no-any-return]
+        return REGISTRY["Pack"](items, name=scope)

@@ -97,7 +97,11 @@ class DType:
     def _range(self, end: str) -> Any:
         if not self.is_floating and not self.is_integer:
             raise TypeError(f"{self.name} has no {end} value")
-        return (_ml_dtypes() if self.base_dtype is bfloat16 else np).finfo(self.storage) if self.is_floating else np.iinfo(self.storage)
+        return (
+            (_ml_dtypes() if self.base_dtype is bfloat16 else np).finfo(self.storage)
+            if self.is_floating
+            else np.iinfo(self.storage)
+        )
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("storage", "_numpy"):

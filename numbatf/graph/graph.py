@@ -95,10 +95,10 @@ class Graph:
             return list(self._operations.values())
 
     def get_operation_by_name(self, name: str) -> Operation:
-        return self._named(name, allow_tensor=False)  # type: ignore[no-any-return]
+        return self._named(name, allow_tensor=False)
 
     def get_tensor_by_name(self, name: str) -> Tensor:
-        return self._named(name, allow_operation=False)  # type: ignore[no-any-return]
+        return self._named(name, allow_operation=False)
 
     def as_graph_element(
         self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True
@@ -208,7 +208,7 @@ class Graph:
     def control_op(self, item: Any) -> Operation:
         """The op to wait for, given an op or what one produced."""
         element = self.as_graph_element(getattr(item, "op", item))
-        return element.op if isinstance(element, Tensor) else element  # type: ignore[no-any-return]
+        return element.op if isinstance(element, Tensor) else element
 
     @property
     def collections(self) -> list[Any]:

@@ -90,5 +90,5 @@ def _mismatch(value: Any, dtype: DType | None) -> TypeError:
     wanted = "a number, a string or a Tensor" if dtype is None else dtype.name
     hint = "; use tf.shape() or -1 for a size that is not yet known" if value is None else ""
     return TypeError(
-        f"Expected {wanted}, got {reprlib.repr(value)} of type '{type(value).__name__}' instead{hint}"
+        f"Expected {wanted}, got {reprlib.repr(value)} of type '{type(value).__name__}'{hint}"
     )

@@ -97,6 +97,8 @@ class Op:
         self.host_rule: Rule | None = None
         self.gradient_rule: Callable[..., Any] | None = None
         self.differentiable = self.takes_zeros = True
+        self.passes_slices = False
+        """Whether the gradient rule takes IndexedSlices as they are, and not made dense."""
         assert REGISTRY.setdefault(name, self) is self, f"{name} is defined twice"
 
     def shape(self, rule: F) -> F:
@@ -137,7 +139,7 @@ class Op:
         self.host_rule = Rule.of(rule)
         return rule
 
-    def __call__(self, *arguments: Any, name: str | None = None, **attrs: Any) -> Any:
+    def __call__(self, *arguments: Any, name: Any = None, **attrs: Any) -> Any:
         """Builds the op. Returns its output, a list if it may have several, or else itself."""
         with name_scope(name or None, self.name, arguments) as scope:
             inputs: list[Tensor] = []
@@ -275,7 +277,7 @@ class Op:
     def _outputs(self, bound: dict[str, Any], shapes: list[Shape]) -> list[tuple[DType, Shape]]:
         kinds: list[DType] = []
         for argument in self.outputs:
-            found = bound.get(argument.kind, getattr(dtypes, argument.kind, None))
+            found: Any = bound.get(argument.kind, getattr(dtypes, argument.kind, None))
             if argument.is_mixed:
                 kinds += found
             else:

@@ -60,7 +60,7 @@ def _fold(tensor: Tensor) -> np.ndarray | None:
         arrays = _fold_op(op) if foldable else None
         for at, output in enumerate(pending.pop().outputs):
             output._folded = None if arrays is None else arrays[at]  # type: ignore[attr-defined]
-    return tensor._folded  # type: ignore[attr-defined,no-any-return]
+    return tensor._folded
 
 
 def _is_foldable(op: Operation) -> bool:

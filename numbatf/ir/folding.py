@@ -49,4 +49,4 @@ def known(value: Value) -> np.ndarray:
 
 def integers(value: Value) -> list[int]:
     """`known`, as a flat list."""
-    return known(value).reshape(-1).tolist()  # type: ignore[no-any-return]
+    return known(value).reshape(-1).tolist()

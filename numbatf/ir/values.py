@@ -36,7 +36,7 @@ class Value:
         self.dtype, self.shape, self.inputs = dtype, shape, tuple(inputs)
         self.size: int = math.prod(shape)
         self.serial: float = next(_serials)  # a value is younger than its inputs
-        self.is_constant = bool(inputs) and all(value.is_constant for value in inputs)
+        self.is_constant: bool = bool(inputs) and all(value.is_constant for value in inputs)
         self.origin = ""
 
     @property
@@ -138,7 +138,9 @@ class Walk(Value):
 
     def _positions(self, shape: Shape, offsets: Iterable[np.ndarray]) -> np.ndarray:
         grid = np.indices(shape, sparse=True)
-        positions = sum((axis * step for axis, step in zip(grid, self.strides, strict=True)), 0)
+        positions: Any = sum(
+            (axis * step for axis, step in zip(grid, self.strides, strict=True)), 0
+        )
         positions = sum(offsets, np.int64(self.start) + positions)
         return np.clip(positions, 0, self.inputs[0].size - 1)
 

@@ -1,8 +1,13 @@
 """TensorFlow's ops, one family a module.
 
 Families build on each other's functions through this package, as in `ops.reshape(...)`, so the
-order in which they load does not matter.
+order in which they load does not matter. The ones that nearly every program needs load at once,
+and the rest when one of their names is first asked for.
 """
+
+import importlib as _importlib
+import importlib.util as _imports
+import typing as _typing
 
 from numbatf.graph.convert import *
 from numbatf.graph.scopes import *
@@ -16,13 +21,27 @@ from numbatf.ops.convolution import *
 from numbatf.ops.cross_entropy import *
 from numbatf.ops.exponentials import *
 from numbatf.ops.grouping import *
+from numbatf.ops.indexed_slices import *
 from numbatf.ops.joining import *
 from numbatf.ops.logic import *
 from numbatf.ops.pooling import *
 from numbatf.ops.products import *
 from numbatf.ops.randoms import *
 from numbatf.ops.reductions import *
+from numbatf.ops.selection import *
 from numbatf.ops.shaping import *
 from numbatf.ops.slicing import *
 from numbatf.ops.state import *
 from numbatf.ops.variables import *
+
+if _typing.TYPE_CHECKING:
+    from numbatf.ops.later import *
+else:
+
+    def __getattr__(name: str) -> _typing.Any:
+        # `from numbatf.ops import family` asks here first, and must not load every family.
+        if not name.startswith("_") and _imports.find_spec(f"{__name__}.{name}") is None:
+            later = vars(_importlib.import_module("numbatf.ops.later"))
+            if name in later and not isinstance(later[name], type(_typing)):
+                return globals().setdefault(name, later[name])
+        raise AttributeError(f"module 'numbatf.ops' has no attribute {name!r}")

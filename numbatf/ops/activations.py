@@ -90,7 +90,7 @@ def relu(features: Any, name: str | None = None) -> Tensor:
 
 
 def softmax_parts(logits: ir.Value) -> tuple[ir.Value, ir.Value, ir.Value]:
-    """The logits less their row's largest, the exponentials of those, and each row's sum of them."""
+    """The logits less their row's largest, their exponentials, and each row's sum of those."""
     shifted = logits - ir.reduce("maximum", logits, [-1], keepdims=True)
     powers = ir.apply("exp", shifted)
     return shifted, powers, ir.reduce("add", powers, [-1], keepdims=True)
@@ -188,7 +188,7 @@ def dropout(
             if not 0 <= float(rate) < 1:
                 raise ValueError(f"rate (1 - keep_prob) must be in the range [0, 1), but is {rate}")
             if rate == 0:
-                return x  # type: ignore[no-any-return]
+                return x
         rate = ops.convert_to_tensor(rate, x.dtype, "rate")
         sizes.with_rank(rate.sizes, 0, "the rate")
         noise = ops.random_uniform(_noise_shape(x, noise_shape), seed=seed, dtype=x.dtype)

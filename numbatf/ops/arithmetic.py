@@ -277,7 +277,7 @@ def clip_by_value(
     """`t`, with elements outside the two limits moved to the nearer."""
     with ops.name_scope(name, "clip_by_value", [t, clip_value_min, clip_value_max]) as scope:
         if hasattr(t, "with_values"):
-            return t.with_values(clip_by_value(t.values, clip_value_min, clip_value_max, scope))  # type: ignore[no-any-return]
+            return t.with_values(clip_by_value(t.values, clip_value_min, clip_value_max, scope))
         t = ops.convert_to_tensor(t, name="t")
         clipped = maximum(minimum(t, clip_value_max), clip_value_min, scope)
         sizes.merge(t.sizes, clipped.sizes, "The limits must not widen the tensor:")

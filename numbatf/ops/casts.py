@@ -35,10 +35,10 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
     """`x` in another dtype. Floats truncate towards zero, and integers wrap."""
     wanted = dtypes.as_dtype(dtype).base_dtype
     if ops.is_tensor(x) and x.dtype is wanted:
-        return x  # type: ignore[no-any-return]
+        return x
     with ops.name_scope(name, "Cast", [x]) as scope:
         if hasattr(x, "with_values"):
-            return x.with_values(cast(x.values, wanted, scope))  # type: ignore[no-any-return]
+            return x.with_values(cast(x.values, wanted, scope))
         x = ops.convert_to_tensor(x, name="x")
         return x if x.dtype.base_dtype is wanted else CAST(x, DstT=wanted, name=scope)
 

@@ -72,7 +72,9 @@ def _(s0: Static, s1: Static) -> list[Shape]:
 def _(s0: ir.Value, s1: ir.Value) -> list[ir.Value]:
     first, second = ir.integers(s0), ir.integers(s1)
     padded = [[1] * (max(s0.size, s1.size) - len(shape)) + shape for shape in (first, second)]
-    axes = [np.flatnonzero(np.equal(shape, 1)) if first != second else [] for shape in padded]
+    axes: list[Any] = [
+        np.flatnonzero(np.equal(shape, 1)) if first != second else [] for shape in padded
+    ]
     return [ir.constant(own, s0.dtype) for own in axes]
 
 

@@ -214,7 +214,7 @@ def _(start: ir.Value, limit: ir.Value, delta: ir.Value, *, out: tuple[int]) -> 
 def range(
     start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str | None = "range"
 ) -> Tensor:
-    """The numbers from `start` in steps of `delta`, short of `limit`. With no limit, up to `start`."""
+    """From `start` in steps of `delta`, short of `limit`. With no limit, from 0 up to `start`."""
     if limit is None:
         start, limit = 0, start
     with ops.name_scope(name, "Range", [start, limit, delta]) as scope:

@@ -65,7 +65,7 @@ def define(
     def _(x: ir.Value, w: ir.Value, *, out: tuple[int, ...], attrs: Attrs) -> ir.Value:
         windows, slides = geometry(x.shape, w.shape, None, attrs)
         result = windows.channels_last(out), x.dtype
-        return windows.leave(ir.call(conv.conv, [windows.enter(x), w], [result], slides)[0])  # type: ignore[no-any-return]
+        return windows.leave(ir.call(conv.conv, [windows.enter(x), w], [result], slides)[0])
 
     @to_input.shape
     def _(x: Static, w: Shape, dy: Shape, *, attrs: Attrs) -> Shape:
@@ -80,7 +80,7 @@ def define(
         result = windows.channels_last(out), w.dtype
         return windows.leave(
             ir.call(conv.conv_input_gradient, [w, windows.enter(dy)], [result], slides)[0]
-        )  # type: ignore[no-any-return]
+        )
 
     @to_filter.shape
     def _(x: Shape, w: Static, dy: Shape, *, attrs: Attrs) -> Shape:

@@ -12,7 +12,7 @@ from numbatf.ops import arithmetic, exponentials, logic, products, slicing
 
 def _binary(name: str, function: Callable[..., Tensor]) -> Callable[[Any, Any], Any]:
     def build(x: Any, y: Any) -> Any:
-        if hasattr(y, "dense_shape") and not ops.is_tensor(y):
+        if hasattr(y, "dense_shape") and not hasattr(y, "_as_tensor"):
             return NotImplemented  # a sparse tensor has its own way
         with ops.name_scope(name, values=[x, y]) as scope:
             dtype = dtype_within(x if ops.is_tensor(x) else y)

@@ -45,7 +45,7 @@ MAX_POOL.lowering(lambda x, *, out, attrs: _run(pool.max_pool, [x], x.shape, out
 MAX_POOL.gradient(lambda op, dy: MAX_POOL_GRAD(op.inputs[0], op.outputs[0], dy, **op.attrs))
 
 _GRADIENT = "orig_input: T, orig_output: T, grad: T -> T"
-MAX_POOL_GRAD = Op("MaxPoolGrad", _GRADIENT, attrs=_ATTRS, T=FLOATS)
+MAX_POOL_GRAD: Op = Op("MaxPoolGrad", _GRADIENT, attrs=_ATTRS, T=FLOATS)
 MAX_POOL_GRAD_GRAD = Op("MaxPoolGradGrad", _GRADIENT, attrs=_ATTRS, T=FLOATS)
 
 
@@ -83,7 +83,7 @@ AVG_POOL.shape(_pooled_shape)
 AVG_POOL.lowering(lambda x, *, out, attrs: _run(pool.avg_pool, [x], x.shape, out, attrs))
 AVG_POOL.gradient(lambda op, dy: AVG_POOL_GRAD(ops.shape(op.inputs[0]), dy, **op.attrs))
 
-AVG_POOL_GRAD = Op(
+AVG_POOL_GRAD: Op = Op(
     "AvgPoolGrad",
     "orig_input_shape: int32, grad: T -> T",
     attrs=_ATTRS,

@@ -28,7 +28,7 @@ def set_random_seed(seed: int | None) -> None:
 
 
 def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
-    """The two seeds of the next op, from the graph's and its own. Both are None if neither is set."""
+    """The next op's two seeds, from the graph's and its own. Both are None if neither is set."""
     graph = get_default_graph()
     if graph.seed is None and op_seed is None:
         return None, None
@@ -101,7 +101,7 @@ UNIFORM_INT = Op(
 def _(shape: Any, low: sizes.Shape, high: sizes.Shape) -> sizes.Shape:
     sizes.with_rank(low, 0, "minval")
     sizes.with_rank(high, 0, "maxval")
-    return shape.as_shape()  # type: ignore[no-any-return]
+    return shape.as_shape()
 
 
 @UNIFORM_INT.lowering

@@ -35,6 +35,7 @@ IDENTITY = Op("Identity", "input: T -> T", moves=True)
 IDENTITY.shape(same_shape)
 IDENTITY.lowering(lambda x: x)
 IDENTITY.gradient(lambda op, dy: dy)
+IDENTITY.passes_slices = True
 
 
 def identity(input: Any, name: str | None = None) -> Tensor:
@@ -120,10 +121,8 @@ def _(x: Shape, target: Static) -> Shape:
     wanted, count = target.entries, sizes.product(x)
     if wanted is None:
         return None
-    if wanted.count(-1) > 1 or any(size is not None and size < -1 for size in wanted):
-        raise ValueError(
-            f"a shape may have one -1 and no other negative size, unlike {list(wanted)}"
-        )
+    if any(size is not None and size < -1 for size in wanted):
+        raise ValueError(f"-1 is the only negative size allowed, unlike in {list(wanted)}")
     out = tuple(None if size == -1 else size for size in wanted)
     given = sizes.product(size for size in out if size is not None)
     if count is None or given is None or out.count(None) > 1:

@@ -100,7 +100,8 @@ def _picks(rank: int, count: int, masks: dict[str, int]) -> list[_Pick]:
 
     if masks["ellipsis_mask"] & masks["ellipsis_mask"] - 1:
         raise ValueError("Multiple ellipses in slice spec not allowed")
-    picks, gap = [], None
+    picks: list[_Pick] = []
+    gap = None
     for entry in range(count):
         if has("ellipsis_mask", entry):
             gap = len(picks)
@@ -169,7 +170,7 @@ def _sliced_shape(x: Shape, parts: Sequence[Static], masks: dict[str, int]) -> S
 
 
 class Walk(NamedTuple):
-    """A strided slice as a walk through its tensor's elements. `offset` comes from its single indices."""
+    """A strided slice as a walk through its tensor. `offset` comes from its single indices."""
 
     shape: Known
     strides: Known
@@ -270,7 +271,7 @@ def strided_slice(
     var: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """`input_[begin[0]:end[0]:strides[0], ...]`. Bit i of each mask changes the meaning of entry i."""
+    """`input_[begin[0]:end[0]:strides[0], ...]`. Bit i of a mask changes what entry i means."""
     masks = dict(
         zip(
             _MASKS,
@@ -304,7 +305,7 @@ def getitem(x: Any, key: Any) -> Tensor:
         parts = [
             ops.convert_to_tensor([row[at] for row in spec], dtype, "stack") for at in range(3)
         ]
-        return strided_slice(x, *parts, var=x, name=scope, **masks)
+        return STRIDED_SLICE(x, *parts, name=scope, **masks)
 
 
 def _index(item: Any) -> Any:

@@ -80,7 +80,7 @@ class Variable(TensorLike):
             self._variable: Tensor = state.VARIABLE(
                 dtype=initial.dtype, shape=TensorShape(shape), name=scope
             )
-            self._variable.op.variable = self  # type: ignore[attr-defined]
+            self._variable.op.variable = self
             self.initializer: Operation = state.assign(
                 self._variable, _guarded(initial), validate_shape
             ).op
@@ -125,11 +125,11 @@ class Variable(TensorLike):
         return self._snapshot
 
     def read_value(self) -> Tensor:
-        """The value at this point: after the control dependencies in force, and before what follows."""
+        """The value at this point: after the control dependencies in force."""
         return ops.identity(self._variable, "read")
 
     def initialized_value(self) -> Tensor:
-        """The value, or the initial value if there is none yet. For initializing other variables."""
+        """The value, or the initial value if there is none yet: for other initializers."""
         with self.graph.control_dependencies(None):
             return state.INITIALIZED_VALUE(self, self.initializer.inputs[1], name="cond")
 

@@ -29,7 +29,8 @@ def rebuild(fetches: Any, values: Iterator[Any]) -> Any:
     if isinstance(fetches, Mapping):
         items = [(key, rebuild(item, values)) for key, item in fetches.items()]
         factory = [fetches.default_factory] if hasattr(fetches, "default_factory") else []
-        return type(fetches)(*factory, items) if isinstance(fetches, dict) else dict(items)
+        kind: Any = type(fetches) if isinstance(fetches, dict) else dict
+        return kind(*factory, items)
     if hasattr(fetches, "_components"):
         return fetches._fetched([next(values) for _ in fetches._components()])
     if not isinstance(fetches, list | tuple):
@@ -55,4 +56,4 @@ def resolve(graph: Graph, leaf: Any) -> Tensor | Operation:
         ) from None
     if not graph.is_fetchable(element):
         raise ValueError(f"Operation {element.name!r} has been marked as not fetchable.")
-    return element  # type: ignore[no-any-return]
+    return element

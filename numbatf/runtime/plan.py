@@ -22,7 +22,7 @@ from numbatf_kernels import debug, memory, threads
 from numbatf_kernels.player import STOP
 from numbatf_kernels.tape import Tape
 
-_MOST_STAGES = 256  # for one frontier; the oldest makes way
+_MOST_STAGES = 256  # for one frontier
 _BYTE = np.dtype(np.uint8)
 
 
@@ -58,14 +58,21 @@ class Frontier:
                 key += tuple([_contents(arrays[at]) for at in frontier.wanted])
             stage = frontier.stages.get(key)
             if stage is None or not stage.is_current(machine):
-                stage = frontier.stages[key] = frontier.plan(machine, arrays)
-                if len(frontier.stages) > _MOST_STAGES:
-                    frontier.stages.pop(list(frontier.stages)[0], None)
+                stage = frontier.plan(machine, arrays)
+                remember(frontier.stages, key, stage, _MOST_STAGES)
             arrays, frontier = stage.run(machine, arrays), stage.next
         return arrays
 
     def plan(self, machine: Machine, arrays: Sequence[np.ndarray]) -> "Stage":
         return Stage(self, machine, arrays)
+
+
+def remember(cache: dict[Any, Any], key: Any, value: Any, limit: int) -> None:
+    """Adds to a bounded cache, in which the oldest entry makes way. Readers need no lock."""
+    cache[key] = value
+    if len(cache) > limit:
+        for oldest in list(cache)[:-limit]:
+            cache.pop(oldest, None)
 
 
 def _contents(array: np.ndarray) -> Any:

@@ -13,11 +13,11 @@ from numbatf.graph import defaults, errors
 from numbatf.graph.graph import Graph, get_default_graph
 from numbatf.graph.tensor import Tensor
 from numbatf.runtime import feeds, fetches
-from numbatf.runtime.plan import Frontier, Machine, Stage
+from numbatf.runtime.plan import Frontier, Machine, Stage, remember
 
 __all__ = ["InteractiveSession", "Session"]
 
-_MOST_PLANS = 1024  # the oldest makes way
+_MOST_PLANS = 1024
 _flatten, _rebuild, _LEAVES = fetches.flatten, fetches.rebuild, fetches.LEAVES
 
 
@@ -29,8 +29,8 @@ class _Plan(Frontier):
         targets = [fetches.resolve(graph, leaf) for leaf in leaves]
         tensors = {target: None for target in targets if isinstance(target, Tensor)}
         super().__init__(needed_ops(targets, set(fed)), list(tensors), fed)
-        places = {tensor: at for at, tensor in enumerate(tensors)}
-        self.places = [places.get(target) for target in targets]  # type: ignore[call-overload]
+        places: dict[Any, int] = {tensor: at for at, tensor in enumerate(tensors)}
+        self.places = [places.get(target) for target in targets]
         # An array that has its tensor's dtype needs no conversion, unless it holds strings.
         self.dtypes = [None if t.dtype.storage.hasobject else t.dtype.storage for t in fed]
 
@@ -122,9 +122,8 @@ class Session:
         key = leaves, tuple(feed_dict)
         plan = self._plans.get(key)
         if plan is None:
-            plan = self._plans[key] = _Plan(self._graph, *key)
-            if len(self._plans) > _MOST_PLANS:
-                self._plans.pop(list(self._plans)[0], None)
+            plan = _Plan(self._graph, *key)
+            remember(self._plans, key, plan, _MOST_PLANS)
         return plan, feed_dict
 
     def make_callable(

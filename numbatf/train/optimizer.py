@@ -98,7 +98,7 @@ class Optimizer:
         global_step: Any = None,
         name: str | None = None,
     ) -> Operation:
-        """An op that updates each variable that has a gradient, and then adds 1 to `global_step`."""
+        """An op that updates each variable with a gradient, then adds 1 to `global_step`."""
         given = list(grads_and_vars)
         if not given:
             raise ValueError("No variables provided.")

@@ -96,7 +96,7 @@ def repeat(builder: ir.IRBuilder) -> Iterator[Any]:
 
 
 def when(condition: Vec) -> AbstractContextManager[None]:
-    return condition.builder.if_then(condition.value)  # type: ignore[no-any-return]
+    return condition.builder.if_then(condition.value)
 
 
 def either(condition: Vec) -> Iterator[bool]:

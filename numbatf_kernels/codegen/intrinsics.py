@@ -11,12 +11,12 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 from numba.np.numpy_support import as_dtype
 
-from numbatf_kernels.codegen import simd, target
+from numbatf_kernels.codegen import jit, simd, target
 from numbatf_kernels.codegen.builder import Variable, either
 from numbatf_kernels.codegen.simd import INT64, Pointer, Vec
 
 
-class Vector(types.Type):  # type: ignore[misc]
+class Vector(types.Type):
     """A full register of one dtype."""
 
     def __init__(self, element: types.Type) -> None:
@@ -26,7 +26,7 @@ class Vector(types.Type):  # type: ignore[misc]
 
 
 @register_model(Vector)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vector) -> None:
         super().__init__(manager, kind, simd.llvm_type(kind.dtype, kind.lanes))
 
@@ -42,7 +42,7 @@ def _builtin(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Calla
 
 
 def _register(name: Any, write: Any, result: Callable[..., Any], *accepted: Any) -> None:
-    class Typing(AbstractTemplate):  # type: ignore[misc]
+    class Typing(AbstractTemplate):
         key = staticmethod(name)
 
         def generic(self, arguments: Any, keywords: Any) -> Any:
@@ -106,6 +106,13 @@ def store(array: Pointer, index: Vec, count: Vec, vector: Vec) -> None:
         (array + index).store(vector, None if full else simd.first_lanes(count, vector.lanes))
 
 
+@jit.helper
+def share(total: int, part: int, parts: int) -> tuple[int, int]:
+    """The start and stop of one of `parts` even shares of range(total)."""
+    number = np.int64(part)  # a prange counts in unsigned integers
+    return total * number // parts, total * (number + 1) // parts  # type: ignore[return-value]
+
+
 @_builtin(lambda array: types.int64)
 def address_of(array: Pointer) -> Vec:
     return Vec(array.builder, array.builder.ptrtoint(array.value, ir.IntType(64)), INT64)
@@ -131,7 +138,7 @@ def call(address: Vec, *arguments: Vec) -> Vec:
     return Vec(builder, builder.call(function, [item.to(INT64).value for item in arguments]), INT64)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def clock(typing: Any) -> Any:
     """The processor's tick count."""
 

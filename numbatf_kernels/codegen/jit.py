@@ -31,7 +31,7 @@ _OPTIONS = {
 
 def helper(function: F) -> F:
     """A function that kernels may call."""
-    return register_jitable(**_OPTIONS)(function)  # type: ignore[no-any-return]
+    return register_jitable(**_OPTIONS)(function)
 
 
 def kernel(parallel: bool = False) -> Callable[[Callable[..., Any]], "Kernel"]:

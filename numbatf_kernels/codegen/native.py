@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import llvmlite.binding as llvm
 from llvmlite import ir
-from numba import _helperlib
+from numba._helperlib import c_helpers  # type: ignore[attr-defined]
 from numba.core.compiler_lock import global_compiler_lock
 
 from numbatf_kernels import debug, threads
@@ -66,7 +66,7 @@ class Code:
 
 def _outside_address(name: str) -> int | None:
     """Numba tells LLVM of its own C helpers only when it first compiles, which it may never do."""
-    helper = _helperlib.c_helpers.get(name.removeprefix("numba_")) if "numba_" in name else None
+    helper = c_helpers.get(name.removeprefix("numba_")) if "numba_" in name else None
     return helper or llvm.address_of_symbol(name)
 
 

@@ -324,11 +324,6 @@ class Pointer:
         mask = constant(self.builder, 1, BOOL, offsets.lanes) if mask is None else mask
         self._masked_write("scatter", f"v{mask.lanes}p0", self._each(offsets), vec, mask)
 
-    def prefetch(self) -> None:
-        """Asks for this cache line, which need not exist, to be read into the nearest cache."""
-        options = _I32(0), _I32(3), _I32(1)
-        intrinsic(self.builder, "llvm.prefetch.p0", ir.VoidType(), self.value, *options)
-
     def _each(self, offsets: Vec) -> ir.Value:
         return _retyped((self + offsets).value, ir.VectorType(POINTER, offsets.lanes))
 

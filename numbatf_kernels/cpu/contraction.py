@@ -13,7 +13,7 @@ import numpy as np
 from numba import prange
 
 from numbatf_kernels.codegen import jit, target
-from numbatf_kernels.codegen.intrinsics import address_of, call, poke
+from numbatf_kernels.codegen.intrinsics import address_of, call, poke, share
 from numbatf_kernels.codegen.simd import BYTE, INT64
 from numbatf_kernels.cpu import loops
 from numbatf_kernels.cpu.tile import Tile, choose_tile, multiply_block, pack_block
@@ -76,7 +76,7 @@ class _Layout(NamedTuple):
 # The rows of the `axes` table: which array each group of axes is walked through.
 _BATCH_A, _BATCH_B, _BATCH_C, _ROWS_A, _ROWS_C, _DEPTH_A, _DEPTH_B = range(7)
 _TABLE_ROWS = 240  # a multiple of every tile's rows
-_DEPTH_BLOCK = 256
+_DEPTH_BLOCK = 384
 
 
 @jit.helper
@@ -102,7 +102,7 @@ def _fill(table: int, axes: np.ndarray, group: int, first: int, count: int) -> N
 
 
 @jit.helper
-def _share(total: int, unit: int, number: int, count: int) -> tuple[int, int]:
+def _cut(total: int, unit: int, number: int, count: int) -> tuple[int, int]:
     units = (total + unit - 1) // unit
     return units * number // count * unit, min(units * (number + 1) // count * unit, total)
 
@@ -122,11 +122,11 @@ def _contract(
     scratch: np.ndarray,
     parts: int,
 ) -> None:
-    """Each task owns its part of C, or of a partial C if depth is shared. Any dtype: all in bytes."""
+    """Each task owns its part of C, or of a partial C if depth is shared. All is in bytes."""
     for part in prange(parts):
         work = address_of(scratch) + np.int64(part) * scratch.shape[1]
         tasks = sizes.batch * shares.rows * shares.depth * shares.columns
-        first, stop = _share(tasks, 1, np.int64(part), parts)
+        first, stop = share(tasks, part, parts)
         for task in range(first, stop):
             _task(a, b, c, axes, sizes, shares, blocks, layout, multiply, pack, work, task)
 
@@ -146,11 +146,11 @@ def _task(
     work: int,
     task: int,
 ) -> None:
-    left, right = _share(sizes.columns, blocks.tile_columns, task % shares.columns, shares.columns)
+    left, right = _cut(sizes.columns, blocks.tile_columns, task % shares.columns, shares.columns)
     task //= shares.columns
-    top, bottom = _share(sizes.rows, blocks.tile_rows, task % shares.rows, shares.rows)
+    top, bottom = _cut(sizes.rows, blocks.tile_rows, task % shares.rows, shares.rows)
     task //= shares.rows
-    front, back = _share(sizes.depth, 1, task % shares.depth, shares.depth)
+    front, back = _cut(sizes.depth, 1, task % shares.depth, shares.depth)
     c += task % shares.depth * layout.c_share
     task //= shares.depth
     a += _offset(axes, _BATCH_A, task)
@@ -194,7 +194,7 @@ def _task(
 def contract(tape: Tape, a: Span, b: Span, c: Span, problem: Contraction, title: str) -> None:
     """Every size must be at least 1."""
     batch, rows, depth, columns, starts = problem
-    sizes = _Sizes(*(math.prod(axis.size for axis in group) for group in problem[:3]), columns.size)
+    sizes = _Sizes(*(math.prod(axis.size for axis in group) for group in (*problem[:3], [columns])))
     item = c.dtype.itemsize
     tile = choose_tile(c.dtype, sizes.rows, sizes.columns)
     groups = [
@@ -222,6 +222,7 @@ def contract(tape: Tape, a: Span, b: Span, c: Span, problem: Contraction, title:
         tile, ceil_div(sizes.depth, shares.depth), own_columns, in_place and not compact
     )
     gathers = axes[_ROWS_A, 0, 1] == item and abs(axes[_DEPTH_A, 0, 1]) > 4 * target.CACHE_LINE
+    gathers &= own_columns > 2 * tile.columns
     strip = round_up(16 * (_TABLE_ROWS + blocks.depth), target.CACHE_LINE)
     packed = strip + round_up(blocks.depth * 8 * item, target.CACHE_LINE)
     layout = _Layout(item, columns.b * item, b_step * in_place, c.size * item, strip, packed)
@@ -254,7 +255,7 @@ def _blocks(tile: Tile, depth: int, columns: int, streams: bool) -> _Blocks:
     if streams:
         # B is read once, from afar: few rows at a time, so that the prefetcher can follow them.
         return _Blocks(tile.rows, tile.columns, 32, columns)
-    deepest = min(max(_DEPTH_BLOCK, room // columns), 4 * _DEPTH_BLOCK)
+    deepest = min(max(_DEPTH_BLOCK, room // columns), 1024)
     depth = min(round_up(ceil_div(depth, ceil_div(depth, deepest)), tile.lanes), depth)
     widest = max(room // depth, tile.columns)
     columns = round_up(ceil_div(columns, ceil_div(columns, widest)), tile.columns)

@@ -83,7 +83,7 @@ def conv_input_gradient(tape: Tape, w: Span, dy: Span, out: Span, window: Sequen
 
 
 def _phases(axis: Slide) -> list[tuple[range, range, int, int]]:
-    """(inputs, taps, first, back): input number i meets tap number t at output first + i - t*back."""
+    """(inputs, taps, first, back): input i meets tap t at output first + i - t * back."""
     phases = []
     for start in range(min(axis.stride, axis.size)):
         shifted = start + axis.before

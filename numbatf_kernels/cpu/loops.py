@@ -39,11 +39,17 @@ def run_loop(tape: Tape, loop: Loop) -> None:
     finishing = _split_totals(tape, loop, counts)
 
     words: list[Word] = [*loop.shape, *tiles]
-    for span, strides, start in loop.accesses:
-        reach = [(size - 1) * stride for size, stride in zip(loop.shape, strides, strict=True)]
+    totals = {store.access for store in loop.stores if store.reduces}
+    by_tile = [
+        counts[axis] if axis in loop.reduced else size for axis, size in enumerate(loop.shape)
+    ]
+    for number, (span, strides, start) in enumerate(loop.accesses):
+        lengths = by_tile if number in totals else loop.shape
+        reach = [(size - 1) * stride for size, stride in zip(lengths, strides, strict=True)]
         lowest = start + sum(step for step in reach if step < 0)
         highest = start + sum(step for step in reach if step > 0)
         room = 0 if span is None else span.size - 1 - highest
+        assert span is None or (lowest >= 0 and room >= 0), "a loop must stay inside its arrays"
         words += [start if span is None else span.at(start), *strides, -lowest, room]
     reduced = len(loop.reduced) - (sums == Sums.ROWS)
     form = Form(

@@ -13,7 +13,7 @@ from numbatf_kernels.codegen import native, simd, target, vmath
 from numbatf_kernels.codegen.builder import Function, Variable, Words, either, loop, repeat, share
 from numbatf_kernels.codegen.simd import FLOAT32, FLOAT64, INT32, UINT32, UINT64, Vec
 from numbatf_kernels.memory import Span
-from numbatf_kernels.tape import Tape
+from numbatf_kernels.tape import Tape, Word
 
 COUNTERS_PER_OUTPUT = 256
 """How far a generator moves on for each value that it is asked for."""
@@ -26,7 +26,7 @@ _CYCLES = {"bits": 2, "uniform": 2, "normal": 6, "truncated_normal": 14}
 def fill(tape: Tape, state: Span, out: Span, distribution: str) -> None:
     """`state` is three uint64: the key, and the high and low halves of the counter."""
     parts = tape.parts_for(out.size * _CYCLES[distribution], out.size // 256)
-    words = [state.at(), out.at(), out.size]
+    words: list[Word] = [state.at(), out.at(), out.size]
     tape.run(_fill_code(distribution, out.dtype), words, f"{distribution} {out.shape}", parts)
 
 

@@ -114,21 +114,6 @@ def multiply_block(tile: Tile, edge_vectors: int, gathers: bool) -> Function:
             turn(depth - 1)
         return sums
 
-    # How many steps of depth lie in one cache line of A.
-    spacing = 1 if gathers else target.CACHE_LINE // size
-
-    def prefetch(first: Vec, column: Vec, start: Vec, stop: Vec) -> None:
-        """Asks for this tile of C, and for a part of the next strip of A."""
-        for row in range(tile.rows):
-            out = Pointer.at(c + c_table[(first + row).min(rows - 1)], dtype) + column
-            for at in range(0, tile.columns, target.CACHE_LINE // size):
-                (out + (min(tile.columns, at + target.CACHE_LINE // size) - 1)).prefetch()
-        below = [tile.rows - 1] if gathers else range(tile.rows)
-        nexts = [a + a_table[(first + tile.rows + row).min(rows - 1)] for row in below]
-        with loop(start, stop.min(depth), spacing) as k:
-            for address in nexts:
-                Pointer.at(address + depth_table[k], dtype).prefetch()
-
     def write(sums: list[list[Variable]], first: Vec, column: Vec, mask: Vec | None) -> None:
         for adding in either(adds.ne(0)):
             for row, totals in enumerate(sums):
@@ -152,9 +137,7 @@ def multiply_block(tile: Tile, edge_vectors: int, gathers: bool) -> Function:
             return [Pointer.at(start + offset, dtype) for start in starts]
 
         panels = columns / tile.columns
-        ahead = (depth / panels.max(1) / spacing + 1) * spacing
         with loop(0, panels) as number:
-            prefetch(first, number * tile.columns, number * ahead, (number + 1) * ahead)
             sums = panel(left, b + number * b_panel, b_step, tile.vectors)
             write(sums, first, number * tile.columns, None)
         if edge_vectors:
@@ -184,12 +167,9 @@ def pack_block(dtype: np.dtype, vectors: int, transposes: bool) -> Function:
         whole = columns / width * width
         with loop(0, depth) as k:
             row = Pointer.at(b + table[k], dtype)
-            later = Pointer.at(b + table[(k + 4).min(depth - 1)], dtype)
             cursor = Variable(k * width)
             with loop(0, whole, width) as column:
                 for lane in range(0, width, lanes):
-                    if lane * size % target.CACHE_LINE == 0:
-                        (later + column + lane).prefetch()
                     value = (row + column + lane).load(lanes)
                     (Pointer.at(packed, dtype) + cursor.get() + lane).store(value)
                 cursor.set(cursor.get() + depth * width)
@@ -213,8 +193,6 @@ def pack_block(dtype: np.dtype, vectors: int, transposes: bool) -> Function:
                             (into(k, column) + lane).store(element)
                 else:
                     rows = [Pointer.at(at + table[first], dtype).load(lanes) for at in starts]
-                    for at in starts:
-                        Pointer.at(at + table[first] + lanes * stride, dtype).prefetch()
                     for lane, vector in enumerate(simd.transpose(rows)):
                         (into(first, column) + lane * width).store(vector)
     return function

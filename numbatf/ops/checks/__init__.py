@@ -1,0 +1,1 @@
+"""Ops that watch or check values, or call back into Python."""

@@ -1,0 +1,1 @@
+"""Elementwise functions, scans and reductions beyond the everyday ones."""

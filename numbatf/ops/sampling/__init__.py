@@ -1,0 +1,1 @@
+"""Random distributions, shuffles and crops."""

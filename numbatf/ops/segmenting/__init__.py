@@ -1,0 +1,3 @@
+"""Segment reductions, top_k and edit distance."""
+
+from numbatf.ops.segmenting.unsorted import *

@@ -1,0 +1,52 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+# The tests keep their machine code out of the user's own cache.
+os.environ.setdefault("NUMBATF_CACHE_DIR", str(ROOT / ".numbatf_cache"))
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("long", deadline=None, max_examples=1000, database=None)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--oracle",
+        action="append",
+        default=[],
+        metavar="PYTHON",
+        help="a Python that has TensorFlow, to ask in place of the recorded results",
+    )
+
+
+@pytest.fixture(autouse=True)
+def graph():
+    import numbatf as tf
+
+    with tf.Graph().as_default() as fresh:
+        yield fresh
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs Python in a process of its own, with extra environment variables."""
+
+    def run(*arguments, check=True, **environment):
+        result = subprocess.run(
+            [sys.executable, *arguments],
+            env={**os.environ, "PYTHONPATH": str(ROOT), **environment},
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert not check or result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+        return result
+
+    return run
