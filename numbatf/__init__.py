@@ -84,5 +84,5 @@ def __getattr__(name: str) -> _typing.Any:
 
 
 def __dir__() -> list[str]:
-    namespaces = [module.name for module in _pkgutil.iter_modules(__path__)]
+    namespaces = [module.name for module in _pkgutil.iter_modules(globals()["__path__"])]
     return sorted({*globals(), *namespaces, *vars(_importlib.import_module("numbatf.later"))})

@@ -67,7 +67,7 @@ def register_tensor_conversion_function(
 def dtype_within(value: Any) -> DType | None:
     """The dtype of `value`, if it is a tensor, or of the first tensor in nested lists."""
     if isinstance(value, TensorLike):
-        return value.dtype.base_dtype
+        return value.dtype.base_dtype  # type: ignore[attr-defined]
     if isinstance(value, list | tuple) and not set(map(type, value)) <= {int, float}:
         return next(filter(None, map(dtype_within, value)), None)
     return None
