@@ -1,0 +1,3 @@
+"""tf.nest"""
+
+from numbatf.graph.nest import *
