@@ -1,7 +1,7 @@
 """Scopes and collections of the default graph."""
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from numbatf.graph import defaults
@@ -14,6 +14,7 @@ __all__ = [
     "control_dependencies",
     "get_collection",
     "get_collection_ref",
+    "init_scope",
     "name_scope",
 ]
 
@@ -48,6 +49,21 @@ class name_scope:
 def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
     """Ops made inside run only after `control_inputs`. None lifts the outer blocks' too."""
     return get_default_graph().control_dependencies(control_inputs)
+
+
+def outermost(graph: Graph) -> Graph:
+    """The graph that a Session runs, given that or the body of a cond or a loop within it."""
+    while graph.building_function:
+        graph = graph.outer  # type: ignore[attr-defined]
+    return graph
+
+
+@contextmanager
+def init_scope() -> Iterator[None]:
+    """Ops made inside go outside any cond or loop, and wait for no control dependencies."""
+    graph = outermost(get_default_graph())
+    with graph.as_default(), graph.control_dependencies(None):
+        yield
 
 
 def add_to_collection(name: Any, value: Any) -> None:
