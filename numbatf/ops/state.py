@@ -5,14 +5,14 @@ from typing import Any
 from numbatf import ir
 from numbatf.compiler.lower import LoweringContext
 from numbatf.compiler.state import Ref
-from numbatf.graph import sizes
-from numbatf.graph.dtypes import NUMBERS
+from numbatf.graph import errors, sizes
+from numbatf.graph.dtypes import INDICES, NUMBERS
 from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Tensor
 
-__all__ = ["assign", "assign_add", "assign_sub", "is_variable_initialized"]
+__all__ = ["assign", "assign_add", "assign_sub", "count_up_to", "is_variable_initialized"]
 
 VARIABLE = Op(
     "VariableV2", "-> &dtype", attrs={"dtype": ..., "shape": None}, stateful=True
@@ -88,6 +88,26 @@ def assign_sub(
 ) -> Tensor:
     """Subtracts from a variable, and outputs its new value."""
     return ASSIGN_SUB(ref, value, use_locking=use_locking, name=name)
+
+
+COUNT_UP_TO = Op(
+    "CountUpTo", "ref: &T -> T", attrs={"limit": ...}, writes=True, T=INDICES
+).no_gradient()
+COUNT_UP_TO.shape(lambda ref: sizes.with_rank(ref, 0, "the counter"))
+
+
+@COUNT_UP_TO.lowering
+def _(ref: Ref, *, limit: int, context: LoweringContext) -> ir.Value:
+    count = ref.read()
+    has_room = ir.cast(count, "int64") < limit
+    context.require(has_room, lambda: f"Reached limit of {limit}", kind=errors.OutOfRangeError)
+    ref.write(count + ir.cast(has_room, count.dtype))
+    return count
+
+
+def count_up_to(ref: Any, limit: int, name: str | None = None) -> Tensor:
+    """Adds 1 to a scalar variable and outputs its old value. At `limit` it is OutOfRangeError."""
+    return COUNT_UP_TO(ref, limit=int(limit), name=name)
 
 
 # Decided when the run is planned, so `initial` costs nothing once the variable has a value.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,11 +14,23 @@ from numbatf.graph.graph import Graph
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation, Tensor, TensorLike
-from numbatf.ops import state
+from numbatf.ops import state, variable_options
+from numbatf.ops.variable_options import (
+    VariableAggregation,
+    VariableSynchronization,
+    disable_resource_variables,
+    enable_resource_variables,
+    resource_variables_enabled,
+    variable_creator_scope,
+)
 
 __all__ = [
     "Variable",
+    "VariableAggregation",
+    "VariableSynchronization",
     "all_variables",
+    "disable_resource_variables",
+    "enable_resource_variables",
     "global_variables",
     "global_variables_initializer",
     "initialize_all_variables",
@@ -25,17 +38,49 @@ __all__ = [
     "initialize_variables",
     "local_variables",
     "local_variables_initializer",
+    "model_variables",
+    "moving_average_variables",
+    "resource_variables_enabled",
     "trainable_variables",
+    "variable_creator_scope",
     "variables_initializer",
 ]
 
 
-class Variable(TensorLike):
+class _Creatable(type):
+    """Lets `variable_creator_scope` step in when `tf.Variable(...)` is called."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        if cls is not Variable or not variable_options.creators.stack:
+            return super().__call__(*args, **kwargs)
+        bound = inspect.signature(Variable.__init__).bind(None, *args, **kwargs)
+        bound.apply_defaults()
+        del bound.arguments["self"]
+        return variable_options.through_creators(super().__call__, bound.arguments)
+
+
+def _scatter(name: str) -> Callable[..., Tensor]:
+    def method(
+        self: Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None
+    ) -> Tensor:
+        if not isinstance(sparse_delta, ops.IndexedSlices):
+            raise TypeError(f"sparse_delta must be IndexedSlices, not {sparse_delta!r}")
+        update = getattr(ops, method.__name__)
+        return update(self, sparse_delta.indices, sparse_delta.values, use_locking, name)
+
+    method.__name__, method.__doc__ = name, f"`tf.{name}`, with the rows of an IndexedSlices."
+    return method
+
+
+class Variable(TensorLike, metaclass=_Creatable):
     """A tensor whose value lasts from one run of a Session to the next.
 
     It has no value until its `initializer` is run. An op that uses it sees the writes that the op
     depends on and no others; fetching it gives the value that the run leaves.
     """
+
+    SaveSliceInfo = variable_options.SaveSliceInfo
+    _save_slice_info: variable_options.SaveSliceInfo | None = None
 
     def __init__(
         self,
@@ -51,8 +96,8 @@ class Variable(TensorLike):
         import_scope: str | None = None,
         constraint: Callable[[Tensor], Tensor] | None = None,
         use_resource: bool | None = None,
-        synchronization: Any = None,
-        aggregation: Any = None,
+        synchronization: Any = VariableSynchronization.AUTO,
+        aggregation: Any = VariableAggregation.NONE,
         shape: Any = None,
     ) -> None:
         if variable_def is not None or import_scope is not None:
@@ -63,10 +108,20 @@ class Variable(TensorLike):
             raise ValueError(f"collections must be a list, tuple or set, not {collections!r}")
         if constraint is not None and not callable(constraint):
             raise ValueError("The `constraint` argument must be a callable.")
-        self.trainable = True if trainable is None else trainable
+        self.synchronization, self.aggregation, self.trainable = variable_options.resolve(
+            synchronization, aggregation, trainable
+        )
+        if use_resource is None:
+            use_resource = ops.get_variable_scope().use_resource if _has_scopes() else None
+        self._is_resource = resource_variables_enabled() if use_resource is None else use_resource
         self.constraint = constraint
         values = [] if callable(initial_value) else [initial_value]
-        with ops.name_scope(name, "Variable", values) as scope, ops.control_dependencies(None):
+        if isinstance(initial_value, Tensor) and initial_value.graph.building_function:
+            raise ValueError(
+                f"The initial value of variable {name or ''} is from inside a loop or a "
+                "conditional. Pass a function that builds it, such as a lambda."
+            )
+        with ops.init_scope(), ops.name_scope(name, "Variable", values) as scope:
             if callable(initial_value):
                 with ops.name_scope("Initializer"):
                     initial = ops.convert_to_tensor(initial_value(), dtype, "initial_value")
@@ -87,7 +142,8 @@ class Variable(TensorLike):
             self._snapshot = ops.identity(self._variable, "read")
             self._snapshot.op.attrs["_alias"] = True
         keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
-        self.graph.add_to_collections(keys + [GraphKeys.TRAINABLE_VARIABLES] * self.trainable, self)
+        keys += [GraphKeys.TRAINABLE_VARIABLES] if self.trainable else []
+        self.graph.add_to_collections(keys, self)
 
     @property
     def op(self) -> Operation:
@@ -107,7 +163,7 @@ class Variable(TensorLike):
 
     @property
     def dtype(self) -> DType:
-        return self._variable.dtype
+        return self._variable.dtype.base_dtype if self._is_resource else self._variable.dtype
 
     @property
     def shape(self) -> TensorShape:
@@ -172,6 +228,45 @@ class Variable(TensorLike):
         """As `assign`, but subtracts."""
         return _result(state.assign_sub(self, delta, use_locking, name), read_value)
 
+    scatter_update = _scatter("scatter_update")
+    scatter_add = _scatter("scatter_add")
+    scatter_sub = _scatter("scatter_sub")
+    scatter_mul = _scatter("scatter_mul")
+    scatter_div = _scatter("scatter_div")
+    scatter_min = _scatter("scatter_min")
+    scatter_max = _scatter("scatter_max")
+    batch_scatter_update = _scatter("batch_scatter_update")
+
+    def scatter_nd_update(self, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+        """Sets the elements or slices at `indices`."""
+        return ops.scatter_nd_update(self, indices, updates, name=name)
+
+    def scatter_nd_add(self, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+        """Adds to the elements or slices at `indices`."""
+        return ops.scatter_nd_add(self, indices, updates, name=name)
+
+    def scatter_nd_sub(self, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+        """Subtracts from the elements or slices at `indices`."""
+        return ops.scatter_nd_sub(self, indices, updates, name=name)
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        """The rows at `indices`."""
+        return ops.gather(self, indices, name=name)
+
+    def gather_nd(self, indices: Any, name: str | None = None) -> Tensor:
+        """The elements or slices at `indices`."""
+        return ops.gather_nd(self, indices, name=name)
+
+    def count_up_to(self, limit: int) -> Tensor:
+        """`tf.count_up_to` of this variable."""
+        return state.count_up_to(self, limit)
+
+    def _set_save_slice_info(self, save_slice_info: variable_options.SaveSliceInfo) -> None:
+        self._save_slice_info = save_slice_info
+
+    def _get_save_slice_info(self) -> variable_options.SaveSliceInfo | None:
+        return self._save_slice_info
+
     def _as_tensor(self, as_ref: bool = False) -> Tensor:
         return self._variable if as_ref else self._snapshot
 
@@ -183,6 +278,11 @@ class Variable(TensorLike):
 
     def __repr__(self) -> str:
         return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
+
+def _has_scopes() -> bool:
+    """Whether the graph has used variable scopes. If not, their module need not be loaded."""
+    return bool(ops.get_collection(variable_options.SCOPE_KEY))
 
 
 def _result(output: Tensor, read_value: bool) -> Tensor | Operation:
@@ -225,6 +325,16 @@ def local_variables(scope: str | None = None) -> list[Variable]:
 def trainable_variables(scope: str | None = None) -> list[Variable]:
     """The variables that optimizers change by default."""
     return ops.get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
+
+
+def model_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that layers have marked as needed for inference."""
+    return ops.get_collection(GraphKeys.MODEL_VARIABLES, scope)
+
+
+def moving_average_variables(scope: str | None = None) -> list[Variable]:
+    """The variables of which a moving average is kept."""
+    return ops.get_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, scope)
 
 
 def all_variables() -> list[Variable]:

@@ -51,8 +51,14 @@ def create_global_step(graph: Graph | None = None) -> ops.Variable:
         raise ValueError('"global_step" already exists.')
     collections = [GraphKeys.GLOBAL_VARIABLES, GraphKeys.GLOBAL_STEP]
     with graph.as_default(), graph.name_scope(None):
-        return ops.Variable(
-            lambda: ops.zeros((), dtypes.int64), False, collections, name="global_step"
+        return ops.get_variable(
+            GraphKeys.GLOBAL_STEP,
+            (),
+            dtypes.int64,
+            ops.zeros_initializer(),
+            trainable=False,
+            collections=collections,
+            aggregation=ops.VariableAggregation.ONLY_FIRST_REPLICA,
         )
 
 

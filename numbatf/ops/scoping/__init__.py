@@ -1,1 +1,8 @@
-"""Variable scopes and initializers."""
+"""Variable scopes, shared and partitioned variables, and initializers."""
+
+from numbatf.ops.scoping.initializers import *
+from numbatf.ops.scoping.partitioners import *
+from numbatf.ops.scoping.readiness import *
+from numbatf.ops.scoping.scopes import *
+from numbatf.ops.scoping.store import *
+from numbatf.ops.scoping.templates import *
