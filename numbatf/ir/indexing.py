@@ -72,14 +72,15 @@ def _moved(x: Value, shape: Sequence[int], strides: Sequence[int], start: int, b
     return max(-lowest, min(start + integers(by)[0], x.size - 1 - highest))
 
 
-def place(base: Value, values: Value, *items: slice) -> Value:
-    """`base`, with `base[items] = values`."""
+def place(base: Value, values: Value, *items: slice, combine: str | None = None) -> Value:
+    """`base`, with `base[items] = values`, or with the two joined by `combine`."""
     steps = c_strides(base.shape)
     items += (slice(None),) * (base.rank - len(items))
     ranges = [range(size)[item] for size, item in zip(base.shape, items, strict=True)]
     strides = [step * chosen.step for step, chosen in zip(steps, ranges, strict=True)]
     start = sum(step * chosen.start for step, chosen in zip(steps, ranges, strict=True))
-    return put(base, broadcast(values, [len(chosen) for chosen in ranges]), strides, start)
+    values = broadcast(values, [len(chosen) for chosen in ranges])
+    return put(base, values, strides, start, combine=combine)
 
 
 def concatenate(values: Sequence[Value], axis: int) -> Value:
@@ -105,9 +106,9 @@ def entries(vector: Value) -> list[Value]:
     return [found[at] if at in found else index(rest, at) for at in range(vector.size)]
 
 
-def gather(x: Value, indices: Value, axis: int = 0) -> Value:
-    """x's slices along `axis`, which the indices' axes replace."""
-    shape, strides, offsets = _along(x, indices, axis)
+def gather(x: Value, indices: Value, axis: int = 0, batch: int = 0) -> Value:
+    """x's slices along `axis`, which the indices' axes replace. Both start with `batch` axes."""
+    shape, strides, offsets = _along(x, indices, axis, batch)
     return take(x, offsets, shape, strides)
 
 
@@ -119,11 +120,13 @@ def scatter(
     return put(base, broadcast(values, shape), strides, 0, offsets, combine)
 
 
-def _along(x: Value, indices: Value, axis: int) -> tuple[list[int], list[int], Value]:
+def _along(
+    x: Value, indices: Value, axis: int, batch: int = 0
+) -> tuple[list[int], list[int], Value]:
     before, after, steps = x.shape[:axis], x.shape[axis + 1 :], c_strides(x.shape)
-    offsets = cast(indices, np.int64) * math.prod(after)
+    own, offsets = indices.shape[batch:], cast(indices, np.int64) * math.prod(after)
     return (
-        [*before, *indices.shape, *after],
-        [*steps[:axis], *[0] * indices.rank, *steps[axis + 1 :]],
-        reshape(offsets, indices.shape + (1,) * len(after)),
+        [*before, *own, *after],
+        [*steps[:axis], *[0] * len(own), *steps[axis + 1 :]],
+        reshape(offsets, (*before[:batch], *[1] * (axis - batch), *own, *[1] * len(after))),
     )

@@ -2,6 +2,7 @@
 
 import builtins
 import math
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -114,14 +115,15 @@ def fill(dims: Any, value: Any, name: str | None = None) -> Tensor:
     return FILL(dims, value, name=name)
 
 
-def _blank(dtype: DType | np.dtype, number: int) -> Any:
-    return (
-        b""
-        if getattr(dtype, "storage", dtype).hasobject
-        else bool(number)
-        if dtype == "bool"
-        else number
-    )
+def _blank(dtype: DType, number: int) -> Any:
+    if dtype is dtypes.bool:
+        return bool(number)
+    return b"" if dtype is dtypes.string else number
+
+
+def zeros_of(shape: Sequence[int], dtype: np.dtype) -> ir.Value:
+    """For lowerings: zeros, or empty strings."""
+    return ir.full(shape, b"" if dtype.hasobject else 0, dtype)
 
 
 def _filled(shape: Any, dtype: Any, number: int, name: str | None, default_name: str) -> Tensor:
@@ -155,7 +157,7 @@ def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Te
 
 ZEROS_LIKE = Op("ZerosLike", "x: T -> T").no_gradient()
 ZEROS_LIKE.shape(same_shape)
-ZEROS_LIKE.lowering(lambda x: ir.full(x.shape, _blank(x.dtype, 0), x.dtype))
+ZEROS_LIKE.lowering(lambda x: zeros_of(x.shape, x.dtype))
 
 ONES_LIKE = Op("OnesLike", "x: T -> T", T=dtypes.NUMBERS | {dtypes.bool}).no_gradient()
 ONES_LIKE.shape(same_shape)

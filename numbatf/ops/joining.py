@@ -1,19 +1,25 @@
 """Ops that join tensors along an axis, and take them apart."""
 
 import functools
-from collections.abc import Sequence
+import itertools
+import numbers
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from numbatf import ir, ops
-from numbatf.graph import sizes
+from numbatf.graph import dtypes, sizes
 from numbatf.graph.context import Static
 from numbatf.graph.convert import dtype_within
 from numbatf.graph.dtypes import INDICES
 from numbatf.graph.record import Op
-from numbatf.graph.sizes import Shape
+from numbatf.graph.shapes import Dimension
+from numbatf.graph.sizes import Shape, Size
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.common import one_of
 
-__all__ = ["concat", "stack", "unstack"]
+__all__ = ["concat", "pack", "parallel_stack", "split", "stack", "unpack", "unstack"]
 
 PACK = Op("Pack", "values: *T -> T", attrs={"axis": 0}, moves=True)
 PACK.gradient(lambda op, dy: unstack(dy, len(op.inputs), op.attrs["axis"]))
@@ -71,6 +77,26 @@ def unstack(
     return UNPACK(value, num=int(num), axis=axis, name=name)
 
 
+def parallel_stack(values: Any, name: str | None = "parallel_stack") -> Tensor:
+    """`stack` along the first axis, for tensors whose shape is fully known."""
+    with ops.name_scope(name, "parallel_stack", values):
+        tensors = [ops.convert_to_tensor(value) for value in values]
+        tensors[0].shape.assert_is_fully_defined()
+        return PACK(tensors, name="ParallelConcat")
+
+
+def pack(values: Any, axis: int = 0, name: str | None = "pack") -> Tensor:
+    """The older name of `stack`."""
+    return stack(values, axis, name)
+
+
+def unpack(
+    value: Any, num: int | None = None, axis: int = 0, name: str | None = "unpack"
+) -> list[Tensor]:
+    """The older name of `unstack`."""
+    return unstack(value, num, axis, name)
+
+
 CONCAT = Op("ConcatV2", "values: *T, axis: Tidx -> T", static=["axis"], moves=True, Tidx=INDICES)
 CONCAT.lowering(lambda values, axis: ir.concatenate(values, ir.integers(axis)[0]))
 
@@ -99,19 +125,137 @@ def _(values: list[Shape], axis: Static) -> Shape:
 @CONCAT.gradient
 def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
     *values, axis = op.inputs
-    rank = ops.rank(dy)
-    along = ops.cast(ops.equal(ops.range(rank), ops.cast(axis, rank.dtype) % rank), rank.dtype)
-    start, pieces = ops.zeros_like(along), []
-    for value in values:
-        shape = ops.shape(value)
-        pieces.append(ops.slice(dy, start, shape))
-        start += shape * along
-    return [*pieces, None]
+    shapes = [ops.shape(value) for value in values]
+    starts = CONCAT_OFFSET(ops.cast(axis, dtypes.int32), shapes)
+    return [*(ops.slice(dy, *block) for block in zip(starts, shapes, strict=True)), None]
 
 
-def concat(values: Sequence[Any] | Any, axis: Any, name: str | None = "concat") -> Tensor:
-    """Joins tensors along an axis that they have."""
+CONCAT_OFFSET = Op(
+    "ConcatOffset", "concat_dim: int32, shape: *int32 -> *int32", static=["concat_dim", "shape"]
+).no_gradient()
+CONCAT_OFFSET.shape(lambda axis, shapes: [shape.shape for shape in shapes])
+
+
+@CONCAT_OFFSET.lowering
+def _(axis: ir.Value, shapes: list[ir.Value]) -> list[ir.Value]:
+    table = np.stack([ir.known(shape).reshape(-1) for shape in shapes])
+    at, starts = sizes.axis(ir.integers(axis)[0], table.shape[1]), np.zeros_like(table)
+    starts[1:, at] = np.cumsum(table[:-1, at])
+    return [ir.constant(start) for start in starts]
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Integral | Dimension)
+
+
+def concat(
+    values: Sequence[Any] | Any,
+    axis: Any = None,
+    name: str | None = "concat",
+    concat_dim: Any = None,
+) -> Tensor:
+    """Joins tensors along an axis that they have. The older `concat(axis, values)` also works."""
+    axis = one_of("axis", axis, "concat_dim", concat_dim)
+    if axis is None:
+        raise TypeError("concat() needs an axis")
+    is_scalar = _is_number(values) or getattr(values, "sizes", None) == ()
+    if is_scalar and isinstance(axis, list | tuple):
+        values, axis = axis, values
     values = values if isinstance(values, list | tuple) else [values]
+    if not values:
+        raise ValueError("concat() needs at least one tensor")
     if len(values) == 1:
         return ops.identity(values[0], name or "concat")
     return CONCAT(values, axis, name=name)
+
+
+def _pieces_shapes(
+    x: Shape, axis: Static, count: int, lengths: Callable[[Size], list[Size]]
+) -> list[Shape]:
+    """`lengths(size of the axis)` gives each piece's."""
+    if count < 1:
+        raise ValueError(f"a tensor cannot be split into {count} pieces")
+    number = axis.scalar("the axis")
+    if x is None or number is None:
+        return [x and (None,) * len(x)] * count
+    at = sizes.axis(number, len(x))
+    return [(*x[:at], length, *x[at + 1 :]) for length in lengths(x[at])]
+
+
+def _pieces(x: ir.Value, axis: ir.Value, shapes: list[tuple[int, ...]]) -> list[ir.Value]:
+    at = ir.integers(axis)[0] % x.rank
+    cuts = itertools.accumulate((shape[at] for shape in shapes), initial=0)
+    return [ir.index(x, *[slice(None)] * at, slice(*ends)) for ends in itertools.pairwise(cuts)]
+
+
+SPLIT = Op(
+    "Split", "split_dim: int32, value: T -> *T", attrs={"num_split": ...}, static=["split_dim"]
+)
+SPLIT.lowering(lambda axis, x, *, out: _pieces(x, axis, out))
+SPLIT.gradient(lambda op, *dys: [None, concat(dys, op.inputs[0])])
+
+
+@SPLIT.shape
+def _(axis: Static, x: Shape, *, num_split: int) -> list[Shape]:
+    def lengths(total: Size) -> list[Size]:
+        if total and total % num_split:
+            raise ValueError(f"a size of {total} is not evenly divisible by {num_split}")
+        return [total and total // num_split] * num_split
+
+    return _pieces_shapes(x, axis, num_split, lengths)
+
+
+SPLIT_V = Op(
+    "SplitV",
+    "value: T, size_splits: Tlen, split_dim: int32 -> *T",
+    attrs={"num_split": ...},
+    static=["size_splits", "split_dim"],
+    Tlen=INDICES,
+)
+SPLIT_V.lowering(lambda x, lengths, axis, *, out: _pieces(x, axis, out))
+SPLIT_V.gradient(lambda op, *dys: [concat(dys, op.inputs[2]), None, None])
+
+
+@SPLIT_V.shape
+def _(x: Shape, wanted: Static, axis: Static, *, num_split: int) -> list[Shape]:
+    sizes.merge(wanted.shape, (num_split,), "The shape of the sizes and their number,")
+
+    def lengths(total: Size) -> list[Size]:
+        if wanted.value is None:
+            return [None] * num_split
+        given = wanted.value.tolist()
+        if given.count(-1) > 1 or min(given) < -1:
+            raise ValueError(f"one size may be -1 and no other negative, unlike in {given}")
+        rest = None if total is None else total - sum(given) - given.count(-1)
+        if rest is not None and (rest < 0 or (rest and -1 not in given)):
+            raise ValueError(f"a size of {total} cannot be split into {given}")
+        return [rest if length == -1 else length for length in given]
+
+    return _pieces_shapes(x, axis, num_split, lengths)
+
+
+def split(
+    value: Any,
+    num_or_size_splits: Any = None,
+    axis: Any = 0,
+    num: int | None = None,
+    name: str | None = "split",
+    num_split: int | None = None,
+    split_dim: Any = None,
+) -> list[Tensor]:
+    """Cuts a tensor along an axis, into a number of equal pieces or into pieces of given sizes.
+
+    One size may be -1, for the rest. The older `split(axis, count, value)` also works.
+    """
+    pieces = one_of("num_or_size_splits", num_or_size_splits, "num_split", num_split)
+    axis = axis if split_dim is None else split_dim
+    if _is_number(value) and not _is_number(axis):
+        value, axis = axis, value
+    if _is_number(pieces):
+        return SPLIT(axis, value, num_split=int(pieces), name=name)
+    lengths = ops.convert_to_tensor(pieces)
+    if lengths.sizes == ():
+        raise ValueError(f"the number of pieces must be a Python integer, not {pieces!r}")
+    if num is None and (num := (lengths.sizes or (None,))[0]) is None:
+        raise ValueError(f"Cannot infer num from shape {lengths.shape}")
+    return SPLIT_V(value, lengths, axis, num_split=int(num), name=name)
