@@ -9,16 +9,17 @@ from numbatf import ir, ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.context import Context
 from numbatf.graph.convert import dtype_within
-from numbatf.graph.dtypes import FLOATS, INEXACT, NUMBERS, REALS, SIGNED
+from numbatf.graph.dtypes import COMPLEX, FLOATS, INEXACT, NUMBERS, REALS, SIGNED
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir import complex_math
-from numbatf.ops.common import Formula, binary, primitive, unary, unbroadcast
+from numbatf.ops.common import Formula, binary, primitive, same_shape, unary, unbroadcast
 
 __all__ = [
     "abs",
     "add",
     "add_n",
+    "ceil",
     "clip_by_value",
     "div",
     "divide",
@@ -29,14 +30,21 @@ __all__ = [
     "maximum",
     "minimum",
     "mod",
+    "mul",
     "multiply",
+    "neg",
     "negative",
     "realdiv",
+    "rint",
+    "round",
     "sign",
     "square",
     "squared_difference",
+    "sub",
     "subtract",
     "truediv",
+    "truncatediv",
+    "truncatemod",
 ]
 
 Gradients = list[Tensor | None]
@@ -115,6 +123,8 @@ def _floor_divide(x: ir.Value, y: ir.Value) -> ir.Value:
     quotient = x / y
     if x.dtype.kind not in "iu":
         return ir.apply("floor", quotient)
+    if x.dtype.kind == "u":
+        return quotient
     return quotient - ir.cast(_overshoots(x - quotient * y, y), x.dtype)
 
 
@@ -185,7 +195,24 @@ def floormod(x: Any, y: Any, name: str | None = None) -> Tensor:
     return FLOOR_MOD(x, y, name=name)
 
 
-mod = floormod
+def _truncate_divide(x: ir.Value, y: ir.Value) -> ir.Value:
+    return ir.apply("trunc", x / y) if x.dtype.kind == "f" else x / y
+
+
+TRUNCATE_DIV = division("TruncateDiv", _truncate_divide, REALS).no_gradient()
+TRUNCATE_MOD = division("TruncateMod", primitive("remainder"), REALS)
+MOD = division("Mod", primitive("remainder"), REALS)
+
+
+def truncatediv(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x / y, rounded towards zero."""
+    return TRUNCATE_DIV(x, y, name=name)
+
+
+def truncatemod(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """The remainder of `truncatediv`, with the sign of x."""
+    return TRUNCATE_MOD(x, y, name=name)
+
 
 NEG = unary("Neg", SIGNED | INEXACT, lambda x: -x)
 NEG.gradient(lambda op, dy: -dy)
@@ -196,21 +223,40 @@ def negative(x: Any, name: str | None = None) -> Tensor:
     return NEG(x, name=name)
 
 
+mod, mul, neg, sub = floormod, multiply, negative, subtract
+
 ABS = unary("Abs", SIGNED | FLOATS, primitive("abs"))
 ABS.gradient(lambda op, dy: dy * sign(op.inputs[0]))
 
 
+COMPLEX_ABS = Op("ComplexAbs", "x: T -> Tout", attrs={"Tout": dtypes.float32}, T=COMPLEX)
+COMPLEX_ABS.shape(same_shape)
+COMPLEX_ABS.lowering(complex_math.magnitude)
+COMPLEX_ABS.gradient(lambda op, dy: ops.cast(dy, op.inputs[0].dtype) * sign(op.inputs[0]))
+
+
 def abs(x: Any, name: str | None = None) -> Tensor:
-    """The absolute value."""
-    return ABS(x, name=name)
+    """The absolute value, which is real even if x is complex."""
+    with ops.name_scope(name, "Abs", [x]) as scope:
+        x = ops.convert_to_tensor(x, name="x")
+        if x.dtype.is_complex:
+            return COMPLEX_ABS(x, Tout=x.dtype.real_dtype, name=scope)
+        return ABS(x, name=scope)
 
 
-SIGN = unary("Sign", SIGNED | FLOATS, lambda x: ir.select(x > 0, 1, ir.select(x < 0, -1, x)))
+def _sign(x: ir.Value) -> ir.Value:
+    if x.dtype.kind != "c":
+        return ir.select(x > 0, 1, ir.select(x < 0, -1, x))
+    size = complex_math.magnitude(x)
+    return ir.select(size.eq(0), 0, complex_math.join(*(z / size for z in complex_math.parts(x))))
+
+
+SIGN = unary("Sign", SIGNED | INEXACT, _sign)
 SIGN.gradient(lambda op, dy: ops.zeros_like(dy))
 
 
 def sign(x: Any, name: str | None = None) -> Tensor:
-    """-1, 0 or 1, and NaN for NaN."""
+    """-1, 0 or 1, and NaN for NaN. For a complex number, x / abs(x)."""
     return SIGN(x, name=name)
 
 
@@ -220,6 +266,27 @@ FLOOR = unary("Floor", FLOATS, primitive("floor")).no_gradient()
 def floor(x: Any, name: str | None = None) -> Tensor:
     """The largest whole number that is not above x."""
     return FLOOR(x, name=name)
+
+
+CEIL = unary("Ceil", FLOATS, primitive("ceil")).no_gradient()
+RINT = unary("Rint", FLOATS, primitive("rint")).no_gradient()
+ROUND = unary("Round", FLOATS, primitive("rint")).no_gradient()
+
+
+def ceil(x: Any, name: str | None = None) -> Tensor:
+    """The smallest whole number that is not below x."""
+    return CEIL(x, name=name)
+
+
+def rint(x: Any, name: str | None = None) -> Tensor:
+    """The nearest whole number, and the even one on a tie."""
+    return RINT(x, name=name)
+
+
+def round(x: Any, name: str | None = None) -> Tensor:
+    """As `rint`, but integers are accepted too."""
+    x = ops.convert_to_tensor(x, name="x")
+    return x if x.dtype.is_integer else ROUND(x, name=name)
 
 
 SQUARE = unary("Square", NUMBERS, lambda x: x * x)

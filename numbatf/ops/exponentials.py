@@ -6,14 +6,26 @@ import numpy as np
 
 from numbatf import ir, ops
 from numbatf.graph.context import Context
-from numbatf.graph.dtypes import FLOATS, INDICES
+from numbatf.graph.dtypes import INDICES, INEXACT
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.common import backward, binary, primitive, unary, unbroadcast
 
-__all__ = ["exp", "expm1", "log", "log1p", "pow", "reciprocal", "rsqrt", "sigmoid", "sqrt", "tanh"]
+__all__ = [
+    "exp",
+    "expm1",
+    "inv",
+    "log",
+    "log1p",
+    "pow",
+    "reciprocal",
+    "rsqrt",
+    "sigmoid",
+    "sqrt",
+    "tanh",
+]
 
-EXP = unary("Exp", FLOATS, primitive("exp"))
-EXP.gradient(lambda op, dy: dy * op.outputs[0])
+EXP = unary("Exp", INEXACT, primitive("exp"))
+EXP.gradient(lambda op, dy: dy * ops.conj(op.outputs[0]))
 
 
 def exp(x: Any, name: str | None = None) -> Tensor:
@@ -21,8 +33,8 @@ def exp(x: Any, name: str | None = None) -> Tensor:
     return EXP(x, name=name)
 
 
-EXPM1 = unary("Expm1", FLOATS, primitive("expm1"))
-EXPM1.gradient(lambda op, dy: dy * exp(op.inputs[0]))
+EXPM1 = unary("Expm1", INEXACT, primitive("expm1"))
+EXPM1.gradient(lambda op, dy: dy * exp(ops.conj(op.inputs[0])))
 
 
 def expm1(x: Any, name: str | None = None) -> Tensor:
@@ -30,8 +42,8 @@ def expm1(x: Any, name: str | None = None) -> Tensor:
     return EXPM1(x, name=name)
 
 
-LOG = unary("Log", FLOATS, primitive("log"))
-LOG.gradient(lambda op, dy: dy * reciprocal(op.inputs[0]))
+LOG = unary("Log", INEXACT, primitive("log"))
+LOG.gradient(lambda op, dy: dy * reciprocal(ops.conj(op.inputs[0])))
 
 
 def log(x: Any, name: str | None = None) -> Tensor:
@@ -39,8 +51,8 @@ def log(x: Any, name: str | None = None) -> Tensor:
     return LOG(x, name=name)
 
 
-LOG1P = unary("Log1p", FLOATS, primitive("log1p"))
-LOG1P.gradient(lambda op, dy: dy * reciprocal(1 + op.inputs[0]))
+LOG1P = unary("Log1p", INEXACT, primitive("log1p"))
+LOG1P.gradient(lambda op, dy: dy * reciprocal(1 + ops.conj(op.inputs[0])))
 
 
 def log1p(x: Any, name: str | None = None) -> Tensor:
@@ -48,8 +60,8 @@ def log1p(x: Any, name: str | None = None) -> Tensor:
     return LOG1P(x, name=name)
 
 
-RECIPROCAL = unary("Reciprocal", FLOATS, lambda x: 1 / x)
-RECIPROCAL.gradient(lambda op, dy: -dy * ops.square(op.outputs[0]))
+RECIPROCAL = unary("Reciprocal", INEXACT, lambda x: 1 / x)
+RECIPROCAL.gradient(lambda op, dy: -dy * ops.square(ops.conj(op.outputs[0])))
 
 
 def reciprocal(x: Any, name: str | None = None) -> Tensor:
@@ -57,8 +69,10 @@ def reciprocal(x: Any, name: str | None = None) -> Tensor:
     return RECIPROCAL(x, name=name)
 
 
-SQRT = unary("Sqrt", FLOATS, primitive("sqrt"))
-SQRT.gradient(lambda op, dy: 0.5 * dy / op.outputs[0])
+inv = reciprocal
+
+SQRT = unary("Sqrt", INEXACT, primitive("sqrt"))
+SQRT.gradient(lambda op, dy: 0.5 * dy / ops.conj(op.outputs[0]))
 
 
 def sqrt(x: Any, name: str | None = None) -> Tensor:
@@ -66,8 +80,10 @@ def sqrt(x: Any, name: str | None = None) -> Tensor:
     return SQRT(x, name=name)
 
 
-RSQRT = unary("Rsqrt", FLOATS, lambda x: 1 / ir.apply("sqrt", x))
-RSQRT.gradient(lambda op, dy: -0.5 * (dy * op.outputs[0]) * ops.square(op.outputs[0]))
+RSQRT = unary("Rsqrt", INEXACT, lambda x: 1 / ir.apply("sqrt", x))
+RSQRT.gradient(
+    lambda op, dy: -0.5 * (dy * ops.conj(op.outputs[0])) * ops.square(ops.conj(op.outputs[0]))
+)
 
 
 def rsqrt(x: Any, name: str | None = None) -> Tensor:
@@ -75,9 +91,9 @@ def rsqrt(x: Any, name: str | None = None) -> Tensor:
     return RSQRT(x, name=name)
 
 
-TANH = unary("Tanh", FLOATS, primitive("tanh"))
-TANH_GRAD = backward("TanhGrad", FLOATS, lambda y, dy: dy * (1 - y * y))
-TANH.gradient(lambda op, dy: TANH_GRAD(op.outputs[0], dy))
+TANH = unary("Tanh", INEXACT, primitive("tanh"))
+TANH_GRAD = backward("TanhGrad", INEXACT, lambda y, dy: dy * (1 - y * y))
+TANH.gradient(lambda op, dy: TANH_GRAD(ops.conj(op.outputs[0]), dy))
 
 
 @TANH_GRAD.gradient
@@ -91,9 +107,9 @@ def tanh(x: Any, name: str | None = None) -> Tensor:
     return TANH(x, name=name)
 
 
-SIGMOID = unary("Sigmoid", FLOATS, primitive("sigmoid"))
-SIGMOID_GRAD = backward("SigmoidGrad", FLOATS, lambda y, dy: dy * y * (1 - y))
-SIGMOID.gradient(lambda op, dy: SIGMOID_GRAD(op.outputs[0], dy))
+SIGMOID = unary("Sigmoid", INEXACT, primitive("sigmoid"))
+SIGMOID_GRAD = backward("SigmoidGrad", INEXACT, lambda y, dy: dy * y * (1 - y))
+SIGMOID.gradient(lambda op, dy: SIGMOID_GRAD(ops.conj(op.outputs[0]), dy))
 
 
 @SIGMOID_GRAD.gradient
@@ -110,27 +126,36 @@ def sigmoid(x: Any, name: str | None = None) -> Tensor:
 def _power(x: ir.Value, y: ir.Value, *, context: Context) -> ir.Value:
     exponent = ir.evaluate(y).item() if y.is_constant and y.size == 1 else None
     result = ir.full(np.broadcast_shapes(x.shape, y.shape), 1, x.dtype)
-    if exponent in (0, 1, 2, 3, 4):
-        for _ in range(int(exponent)):
+    if exponent is not None and exponent in (0, 1, 2, 3, 4):
+        for _ in range(int(exponent.real)):
             result = result * x
         return result
-    if x.dtype.kind == "f":
+    if x.dtype.kind == "f" and exponent == 0.5:
+        root = ir.select(x.eq(-np.inf), np.inf, abs(ir.apply("sqrt", x)))
+        return ir.broadcast(root, result.shape)
+    if x.dtype.kind == "f" and exponent == -1:
+        return result / x
+    if x.dtype.kind in "fc":
         return ir.apply("power", x, y)
     context.require(y >= 0, lambda: "Integers to negative integer powers are not allowed")
-    for bit in range(8 * x.dtype.itemsize - 1 if exponent is None else exponent.bit_length()):
-        result, x = ir.select((y & 1 << bit).ne(0), result * x, result), x * x
+    if exponent is None:
+        return ir.apply("power", x, y)
+    for bit in range(max(exponent, 0).bit_length()):
+        result, x = result * x if exponent >> bit & 1 else result, x * x
     return result
 
 
-POW = binary("Pow", FLOATS | INDICES, _power)
+POW = binary("Pow", INEXACT | INDICES, _power)
 
 
 @POW.gradient
 def _(op: Operation, dz: Tensor) -> list[Tensor | None]:
-    x, y = op.inputs
+    x, y, z = map(ops.conj, (*op.inputs, *op.outputs))
     # The logarithm of a base that is not positive counts as zero.
-    log_x = log(ops.where(x > 0, x, ops.ones_like(x)))
-    return unbroadcast(op, dz * y * pow(x, y - 1), dz * op.outputs[0] * log_x)
+    log_x = log(
+        ops.where(ops.not_equal(x, 0) if x.dtype.is_complex else x > 0, x, ops.ones_like(x))
+    )
+    return unbroadcast(op, dz * y * pow(x, y - 1), dz * z * log_x)
 
 
 def pow(x: Any, y: Any, name: str | None = None) -> Tensor:

@@ -26,6 +26,7 @@ __all__ = [
     "reduce_max",
     "reduce_mean",
     "reduce_min",
+    "reduce_prod",
     "reduce_sum",
 ]
 
@@ -115,6 +116,7 @@ def _mean(x: ir.Value, axes: list[int], keepdims: bool) -> ir.Value:
 
 SUM = reduction("Sum", NUMBERS, combining("add"))
 MEAN = reduction("Mean", NUMBERS, _mean)
+PROD = reduction("Prod", NUMBERS, combining("multiply"))
 MAX = reduction("Max", REALS, combining("maximum"))
 MIN = reduction("Min", REALS, combining("minimum"))
 ALL = reduction("All", {dtypes.bool}, combining("and")).no_gradient()
@@ -122,6 +124,7 @@ ANY = reduction("Any", {dtypes.bool}, combining("or")).no_gradient()
 
 reduce_sum = public(SUM, "reduce_sum", "The sum")
 reduce_mean = public(MEAN, "reduce_mean", "The mean")
+reduce_prod = public(PROD, "reduce_prod", "The product")
 reduce_max = public(MAX, "reduce_max", "The largest element")
 reduce_min = public(MIN, "reduce_min", "The smallest element")
 reduce_all = public(ALL, "reduce_all", "Whether all are true")
@@ -136,6 +139,23 @@ def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
         total, kept = (ops.size(tensor, out_type=dtypes.int64) for tensor in (x, op.outputs[0]))
         dy = ops.realdiv(dy, ops.cast(total // ops.maximum(kept, 1), dy.dtype))
     return [ops.broadcast_to(with_kept_axes(op, dy), ops.shape(x)), None]
+
+
+@PROD.gradient
+def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
+    """Each element gets the product of the others, found with no division as it may be zero."""
+    x, axes = op.inputs
+    rank, shape = ops.rank(x), ops.shape(x)
+    axes = ops.reshape(ops.to_int32(axes), [-1, 1]) % ops.maximum(rank, 1)
+    reduced = ops.to_int32(reduce_any(ops.equal(axes, ops.range(rank)), 0))
+    # Where each axis goes, so that the reduced ones come first.
+    kept = 1 - reduced
+    places = reduced * ops.cumsum(reduced) + kept * (reduce_sum(reduced) + ops.cumsum(kept)) - 1
+    moved = ops.transpose(x, ops.invert_permutation(places))
+    table = ops.reshape(moved, [reduce_prod((shape - 1) * mask + 1) for mask in (reduced, kept)])
+    others = ops.cumprod(table, exclusive=True) * ops.cumprod(table, exclusive=True, reverse=True)
+    others = ops.transpose(ops.reshape(ops.conj(others), ops.shape(moved)), places)
+    return [ops.reshape(others * with_kept_axes(op, dy), shape), None]
 
 
 @MAX.gradient

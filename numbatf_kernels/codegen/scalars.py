@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbatf_kernels.codegen import vmath
+from numbatf_kernels.codegen import target, vmath, vspecial
+from numbatf_kernels.codegen.builder import Variable, repeat
 from numbatf_kernels.codegen.simd import BOOL, FLOAT32, INT32, INT64, UINT32, UINT64, Vec
 
 UINT16, FLOAT16 = np.dtype(np.uint16), np.dtype(np.float16)
@@ -37,15 +38,19 @@ def _divide(x: Vec, y: Vec) -> Vec:
     if x.is_float:
         return x / y
     y = _safe_divisor(x, y)
-    if x.dtype.itemsize == 8:
-        return x / y
     # There is no vector integer division, but a wide enough float's quotient truncates exactly.
     wide = FLOAT32 if x.dtype.itemsize < 4 else np.dtype(np.float64)
-    return (x.to(wide) / y.to(wide)).to(x.dtype)
+    if x.dtype.itemsize < 8:
+        return (x.to(wide) / y.to(wide)).to(x.dtype)
+    if x.lanes == 1 or not target.has("avx512dq"):  # which has the conversions
+        return x / y
+    large = (abs(x) | abs(y) if x.is_signed else x | y).view(UINT64) >= 2**52
+    quotient = (large.select(0, x).to(wide) / y.to(wide)).to(x.dtype)
+    return vmath.rarely(large, lambda: x / y, quotient)
 
 
 def _remainder(x: Vec, y: Vec) -> Vec:
-    return x % y if x.is_float else x - _divide(x, y) * _safe_divisor(x, y)
+    return vmath.fmod(x, y) if x.is_float else x - _divide(x, y) * _safe_divisor(x, y)
 
 
 def _fold_divide(x: np.ndarray, y: np.ndarray) -> Any:
@@ -53,6 +58,23 @@ def _fold_divide(x: np.ndarray, y: np.ndarray) -> Any:
         return x / y
     y = np.where(y == 0, np.ones_like(y), y)
     return (x - np.fmod(x, y)) // y
+
+
+def _power(x: Vec, y: Vec) -> Vec:
+    """Integers are squared until every lane's exponent, which counts as unsigned, is used up."""
+    if x.is_float:
+        return vmath.power(x, y)
+    result, base, bits = (
+        Variable(x.like(1)),
+        Variable(x),
+        Variable(y.view(np.dtype(f"u{y.dtype.itemsize}"))),
+    )
+    with repeat(x.builder) as go_on:
+        go_on(bits.get().ne(0).any())
+        result.set((bits.get() & 1).ne(0).select(result.get() * base.get(), result.get()))
+        base.set(base.get() * base.get())
+        bits.set(bits.get() >> 1)
+    return result.get()
 
 
 def _maximum(x: Vec, y: Vec) -> Vec:
@@ -126,7 +148,7 @@ PRIMITIVES: dict[str, Primitive] = {
     "subtract": Primitive(operator.sub, np.subtract),
     "multiply": Primitive(operator.mul, np.multiply),
     "divide": Primitive(_divide, _fold_divide, 5),  # integers: towards zero
-    "remainder": Primitive(_remainder, np.fmod, 40),  # with the sign of the dividend
+    "remainder": Primitive(_remainder, np.fmod, 10),  # with the sign of the dividend
     "negative": Primitive(operator.neg, np.negative),
     "abs": Primitive(abs, np.abs),
     "maximum": Primitive(_maximum, np.maximum, 1),
@@ -139,16 +161,19 @@ PRIMITIVES: dict[str, Primitive] = {
     "or": Primitive(operator.or_, np.bitwise_or),
     "xor": Primitive(operator.xor, np.bitwise_xor),
     "not": Primitive(operator.invert, np.invert),
+    "left_shift": Primitive(operator.lshift, np.left_shift),  # by less than the width
+    "right_shift": Primitive(operator.rshift, np.right_shift),
     "select": Primitive(Vec.select, np.where),
     "floor": Primitive(_intrinsic("floor"), np.floor),
     "ceil": Primitive(_intrinsic("ceil"), np.ceil),
+    "trunc": Primitive(_intrinsic("trunc"), np.trunc),
     "rint": Primitive(_intrinsic("rint"), np.rint),
     "sqrt": Primitive(_intrinsic("sqrt"), np.sqrt, 6),
     "copysign": Primitive(_intrinsic("copysign"), np.copysign),
     "real": Primitive(_part(0), np.real),
     "imag": Primitive(_part(1), np.imag),
     "complex": Primitive(_complex, _fold_complex),
-    "power": Primitive(_intrinsic("pow"), cycles=200),
+    "power": Primitive(_power, cycles=40),
     "exp": Primitive(vmath.exp, cycles=10),
     "expm1": Primitive(vmath.expm1, cycles=10),
     "log": Primitive(vmath.log, cycles=14),
@@ -157,6 +182,22 @@ PRIMITIVES: dict[str, Primitive] = {
     "sigmoid": Primitive(vmath.sigmoid, cycles=14),
     "sin": Primitive(vmath.sin, cycles=20),
     "cos": Primitive(vmath.cos, cycles=20),
+    "tan": Primitive(vmath.tan, cycles=25),
+    "sinh": Primitive(vmath.sinh, cycles=18),
+    "cosh": Primitive(vmath.cosh, cycles=15),
+    "asinh": Primitive(vmath.asinh, cycles=32),
+    "acosh": Primitive(vmath.acosh, cycles=28),
+    "atanh": Primitive(vmath.atanh, cycles=26),
+    "logaddexp": Primitive(vmath.logaddexp, cycles=32),
+    "hypot": Primitive(vmath.hypot, cycles=16),
+    "asin": Primitive(vspecial.asin, cycles=14),
+    "acos": Primitive(vspecial.acos, cycles=14),
+    "atan": Primitive(vspecial.atan, cycles=14),
+    "atan2": Primitive(vspecial.atan2, cycles=16),
+    "erf": Primitive(vspecial.erf, cycles=26),
+    "erfc": Primitive(vspecial.erfc, cycles=24),
+    "lgamma": Primitive(vspecial.lgamma, cycles=36),
+    "digamma": Primitive(vspecial.digamma, cycles=36),
 }
 
 
@@ -166,4 +207,6 @@ def identity(reducer: str, dtype: np.dtype) -> Any:
         if dtype.kind == "f":
             return -np.inf if reducer == "maximum" else np.inf
         return np.iinfo(dtype).min if reducer == "maximum" else np.iinfo(dtype).max
+    if reducer == "logaddexp":
+        return -np.inf
     return int(reducer in ("multiply", "and", "minimum"))
