@@ -15,7 +15,12 @@ class OpError(Exception):
         self, node_def: _typing.Any, op: _typing.Any, message: str, error_code: int
     ) -> None:
         super().__init__(message)
-        self.node_def, self.op, self.message, self.error_code = node_def, op, message, error_code
+        self._node_def, self.op, self.message, self.error_code = node_def, op, message, error_code
+
+    @property
+    def node_def(self) -> _typing.Any:
+        """The NodeDef of the op that failed, or None."""
+        return getattr(self.op, "node_def", None) if self._node_def is None else self._node_def
 
     def __reduce__(self) -> tuple[_typing.Any, ...]:
         # The op stays behind with its graph, but what it adds to the text goes along.

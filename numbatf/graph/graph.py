@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from numbatf.graph import defaults
+from numbatf.graph import defaults, devices
 from numbatf.graph.dtypes import DType
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor
@@ -26,6 +26,20 @@ class Scopes(threading.local):
     def __init__(self) -> None:
         self.name = ""
         self.controls: tuple[Operation, ...] = ()
+        self.devices: tuple[Any, ...] = ()
+        self.colocated: tuple[Operation, ...] = ()
+        self.container = ""
+        self.gradient_overrides: dict[str, str] = {}
+
+    @contextmanager
+    def setting(self, **values: Any) -> Iterator[None]:
+        """Gives some of the attributes other values for the length of a block."""
+        outer = {key: getattr(self, key) for key in values}
+        vars(self).update(values)
+        try:
+            yield
+        finally:
+            vars(self).update(outer)
 
 
 class Graph:
@@ -84,7 +98,76 @@ class Graph:
             op._id = len(self._operations)
         for tensor in inputs:
             tensor._consumers.append(op)
+        scopes = self.scopes
+        if scopes.devices:
+            devices.place(op, scopes.devices)
+        if scopes.colocated:
+            op._colocated = scopes.colocated
+            op.device = next((other.device for other in op._colocated if other.device), op.device)
+        if scopes.container:
+            op._container = scopes.container
+        if op.type in scopes.gradient_overrides:
+            op.attrs["_gradient_op_type"] = scopes.gradient_overrides[op.type]
         return op
+
+    def create_op(
+        self,
+        op_type: str,
+        inputs: Sequence[Tensor],
+        dtypes: Sequence[DType] | None = None,
+        input_types: Sequence[DType] | None = None,
+        name: str | None = None,
+        attrs: Mapping[str, Any] | None = None,
+        op_def: Any = None,
+        compute_shapes: bool = True,
+        compute_device: bool = True,
+    ) -> Operation:
+        """Adds an op by the name of its type, with AttrValue messages for its attributes."""
+        from numbatf.formats import importing
+
+        def check(tensors: Sequence[Tensor], wanted: Sequence[DType] | None) -> None:
+            found = [tensor.dtype.base_dtype for tensor in tensors]
+            if wanted is not None and found != [dtype.base_dtype for dtype in wanted]:
+                raise TypeError(f"{op_type} has the types {found}, and not {list(wanted)}")
+
+        if not all(isinstance(tensor, Tensor) for tensor in inputs):
+            raise TypeError(f"The inputs of an op must be tensors: {inputs}")
+        check(inputs, input_types)
+        with self.device("" if compute_device else None):
+            op = importing.create_op(
+                self, op_type, inputs, self.scope_for(name or op_type), attrs or {}
+            )
+        check(op.outputs, dtypes)
+        return op
+
+    def order_after(self, op: Operation, source: Operation) -> None:
+        """Renumbers ops so that `op`, with all that depends on it, has an id above `source`."""
+        if source._id < op._id:
+            return
+        with self._lock:
+            between = [item for item in self.get_operations() if op._id <= item._id <= source._id]
+            between.sort(key=lambda item: item._id)
+            moved = {op}
+            for item in between:
+                if not moved.isdisjoint([*item.control_inputs, *(x.op for x in item.inputs)]):
+                    moved.add(item)
+            if source in moved:
+                raise ValueError(f"Making '{op.name}' wait for '{source.name}' would form a cycle")
+            ids = [item._id for item in between]
+            for item, number in zip(sorted(between, key=moved.__contains__), ids, strict=True):
+                item._id = number
+
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        """The whole graph as a GraphDef. As in TensorFlow, `from_version` leaves nothing out."""
+        from numbatf.formats import exporting
+
+        return exporting.graph_def(self.get_operations(), add_shapes)
+
+    @property
+    def graph_def_versions(self) -> Any:
+        from numbatf.formats import exporting
+
+        return exporting.version_def()
 
     def capture(self, tensor: Tensor) -> Tensor:
         """What stands in this graph for a tensor of another. Only a body can have such a thing."""
@@ -172,6 +255,13 @@ class Graph:
                 self._names[f"{key}_{count}"] = 1
         return f"{name}_{count}"
 
+    def claim_names(self, names: Sequence[str]) -> list[str]:
+        """The same full names, marked as used, with a suffix on each that an op already has."""
+        with self._lock, self.name_scope(None):
+            for name in names:
+                self._names.setdefault(name.lower(), 1)
+            return [self.unique_name(name) if name in self._operations else name for name in names]
+
     def scope_for(self, name: str | None) -> str:
         """The scope that `name` opens: a new one, or if it ends in a slash, exactly that one."""
         if not name:
@@ -204,6 +294,46 @@ class Graph:
             yield
         finally:
             scopes.controls = outer
+
+    def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
+        """Asks that the ops made inside run on a device.
+
+        A name or DeviceSpec fills in the parts that inner blocks left open. A function gets each op
+        and returns its device. None lifts the outer blocks.
+        """
+        block, outer = device_name_or_function, self.scopes.devices
+        if block is None:
+            return self.scopes.setting(devices=())
+        if not callable(block):
+            block = devices.merged(devices.device_name(block))
+        return self.scopes.setting(devices=(*outer, block) if block else outer)
+
+    def colocate_with(self, op: Any, ignore_existing: bool = False) -> AbstractContextManager[None]:
+        """Puts the ops made inside on the device of `op`, whatever outer `device` blocks say."""
+        if op is None and not ignore_existing:
+            raise ValueError("To reset colocation (op is None), ignore_existing must be True")
+        op = getattr(op, "op", op)
+        if not isinstance(op, Operation | None):
+            raise TypeError(f"Can only colocate with an op, a tensor or a variable, not {op!r}")
+        outer = () if ignore_existing else self.scopes.colocated
+        return self.scopes.setting(devices=(), colocated=outer if op is None else (*outer, op))
+
+    @contextmanager
+    def container(self, container_name: str) -> Iterator[str]:
+        """Names the container of the variables made inside."""
+        with self.scopes.setting(container=container_name):
+            yield container_name
+
+    def gradient_override_map(self, op_type_map: dict[str, str]) -> AbstractContextManager[None]:
+        """Ops made inside, of a type in the map, use the gradient registered under its value."""
+        if not isinstance(op_type_map, dict) or not all(
+            isinstance(name, str) for pair in op_type_map.items() for name in pair
+        ):
+            raise TypeError("op_type_map must be a dictionary mapping strings to strings")
+        return self.scopes.setting(gradient_overrides=self.scopes.gradient_overrides | op_type_map)
+
+    def switch_to_thread_local(self) -> None:
+        """Gives each thread scopes of its own, as it has from the start."""
 
     def control_op(self, item: Any) -> Operation:
         """The op to wait for, given an op or what one produced."""

@@ -120,6 +120,11 @@ class TensorShape:
     def as_list(self) -> list[Any]:
         return list(self._known_rank("as_list()"))
 
+    def as_proto(self) -> Any:
+        from numbatf.formats import tensors
+
+        return tensors.shape_proto(self.sizes)
+
     def is_fully_defined(self) -> bool:
         return sizes.is_known(self.sizes)
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import linecache
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from numbatf.graph import defaults, sizes
+from numbatf.graph import defaults, devices, sizes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.sizes import Shape
@@ -125,6 +126,9 @@ class Tensor(TensorLike):
 class Operation:
     """A node of a graph: an op, applied to some tensors."""
 
+    _colocated: tuple[Operation, ...] = ()
+    _container = ""
+
     def __init__(
         self,
         graph: Graph,
@@ -146,9 +150,60 @@ class Operation:
     def values(self) -> tuple[Tensor, ...]:
         return tuple(self.outputs)
 
+    @property
+    def node_def(self) -> Any:
+        from numbatf.formats import exporting
+
+        return exporting.node_def(self)
+
+    @property
+    def op_def(self) -> Any:
+        from numbatf.formats import exporting
+
+        return exporting.op_def(self.definition)
+
+    @property
+    def traceback(self) -> list[traceback.FrameSummary]:
+        """Where the op was made. Only the program's innermost frame is kept."""
+        return [traceback.FrameSummary(*self._line)]
+
+    def colocation_groups(self) -> list[bytes]:
+        """The ops whose device this one shares, or else itself, each as b"loc:@name"."""
+        roots, pending = set(), [self]
+        while pending:
+            op = pending.pop()
+            pending += op._colocated
+            if not op._colocated:
+                roots.add(f"loc:@{op.name}".encode())
+        return sorted(roots)
+
+    def all_attrs(self) -> dict[str, Any]:
+        """`attrs`, and those that follow from the inputs and from the blocks around the op."""
+        found = self.definition.implied_attrs(self)
+        if self.type == "VariableV2":
+            found.update(container=self._container, shared_name="")
+        if self._colocated:
+            found["_class"] = self.colocation_groups()
+        return {**found, **self.attrs}
+
+    def _set_device(self, device: Any) -> None:
+        self.device = devices.device_name(device)
+
+    def _add_control_input(self, op: Operation) -> None:
+        """Makes this op wait for another, in the runs that are planned from now on."""
+        if not isinstance(op, Operation):
+            raise TypeError(f"op must be an Operation: {op!r}")
+        if self.graph.as_graph_element(op) not in self.control_inputs:
+            self.graph.order_after(self, op)
+            self.control_inputs.append(op)
+
+    def _add_control_inputs(self, ops: Iterable[Operation]) -> None:
+        for op in ops:
+            self._add_control_input(op)
+
     def get_attr(self, name: str) -> Any:
         """An attribute as TensorFlow gives it: strings as bytes, sequences as lists."""
-        value = {**self.definition.implied_attrs(self), **self.attrs}.get(name, self)
+        value = self.all_attrs().get(name, self)
         if value is self:
             raise ValueError(f"Operation '{self.name}' has no attr named '{name}'")
         if isinstance(value, tuple):
@@ -166,18 +221,21 @@ class Operation:
     def __repr__(self) -> str:
         return f"<tf.Operation '{self.name}' type={self.type}>"
 
+    def __str__(self) -> str:
+        return str(self.node_def)
 
-def user_line() -> tuple[str, int]:
-    """The file and line of the innermost caller outside numbatf."""
+
+def user_line() -> tuple[str, int, str]:
+    """The file, line and function of the innermost caller outside numbatf."""
     frame = sys._getframe(2)
     while frame.f_back is not None:
         path = frame.f_code.co_filename
         if not path.startswith(_PACKAGE) or path.startswith(_EXAMPLES):
             break
         frame = frame.f_back
-    return frame.f_code.co_filename, frame.f_lineno
+    return frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name
 
 
-def whereabouts(name: str, kind: str, line: tuple[str, int]) -> str:
+def whereabouts(name: str, kind: str, line: tuple[str, int, str]) -> str:
     text = f"  in op '{name}' ({kind}), made at {line[0]}:{line[1]}"
-    return f"{text}\n    {linecache.getline(*line).strip()}".rstrip()
+    return f"{text}\n    {linecache.getline(*line[:2]).strip()}".rstrip()

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
+import itertools
+import time
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -13,12 +17,17 @@ from numbatf.graph import defaults, errors
 from numbatf.graph.graph import Graph, get_default_graph
 from numbatf.graph.tensor import Tensor
 from numbatf.runtime import feeds, fetches
+from numbatf.runtime.partial import PartialRun
 from numbatf.runtime.plan import Frontier, Machine, Stage, remember
+from numbatf.runtime.settings import DeviceAttributes, Settings, refuse
 
 __all__ = ["InteractiveSession", "Session"]
 
 _MOST_PLANS = 1024
 _flatten, _rebuild, _LEAVES = fetches.flatten, fetches.rebuild, fetches.LEAVES
+_resolve_fetch, _resolve_feed = fetches.resolve, feeds.resolve
+_sessions: weakref.WeakSet[Session] = weakref.WeakSet()
+_handles = itertools.count()
 
 
 class _Plan(Frontier):
@@ -46,22 +55,26 @@ class Session:
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         if graph is not None and not isinstance(graph, Graph):
             raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
-        if not isinstance(target, str | bytes | None):
-            raise TypeError(
-                f"target must be a string, but got {type(target)}. Did you mean graph=?"
-            )
-        if target:
-            raise errors.NotFoundError(None, None, f"There is no Session target {target!r}")
-        if config is not None:
-            raise TypeError(f"config must be a tf.ConfigProto, but got {type(config)}")
+        _check_target(target)
+        self._config, self._settings = config, Settings.of(config)
         self._graph = get_default_graph() if graph is None else graph
-        self._machine: Machine | None = Machine()
+        self._machine: Machine | None = Machine(self._settings.thread_limit)
         self._plans: dict[Any, _Plan] = {}
+        self._partial_runs: dict[str, PartialRun] = {}
+        self._placed = 0  # how many of the graph's ops have a device
+        self._was_reset = False
         self._entered: ExitStack | None = None
+        _sessions.add(self)
+        if self._settings.logs_placement:
+            print("Device mapping:", *(device.name for device in self.list_devices()), sep="\n")
 
     @property
     def graph(self) -> Graph:
         return self._graph
+
+    @property
+    def graph_def(self) -> Any:
+        return self._graph.as_graph_def(add_shapes=self._settings.adds_shapes)
 
     @property
     def sess_str(self) -> bytes:
@@ -81,9 +94,9 @@ class Session:
         """
         machine = self._machine
         if machine is None:
-            raise RuntimeError("Attempted to use a closed Session.")
+            self._raise_closed()
         if options is not None or run_metadata is not None:
-            raise TypeError("options must be a tf.RunOptions, and run_metadata a tf.RunMetadata")
+            return self._run_with(fetches, feed_dict, options, run_metadata)
         single = type(fetches) in _LEAVES
         leaves = (fetches,) if single else tuple(_flatten(fetches))
         if type(feed_dict) is not dict:
@@ -123,8 +136,100 @@ class Session:
         plan = self._plans.get(key)
         if plan is None:
             plan = _Plan(self._graph, *key)
+            self._place(plan.ops)
             remember(self._plans, key, plan, _MOST_PLANS)
         return plan, feed_dict
+
+    def _place(self, needed: Sequence[Any]) -> None:
+        """As in TensorFlow, an op's device must exist even if this run does not need the op."""
+        if self._settings.places_pruned:
+            self._settings.place(needed)
+        elif self._placed != self._graph.version:
+            ops = self._graph.get_operations()
+            self._settings.place(ops[self._placed :])
+            self._placed = len(ops)
+
+    def _run_with(self, fetches: Any, feed_dict: Any, options: Any, metadata: Any) -> Any:
+        """A trace has one entry, for the whole run, as fused ops have no times of their own."""
+        from numbatf.formats import exporting, messages
+
+        options = messages.RunOptions() if options is None else options
+        options = messages.accept(options, "RunOptions", "options")
+        refuse(
+            timeout_in_ms=options.timeout_in_ms > 0,
+            debug_options=options.debug_options.debug_tensor_watch_opts,
+        )
+        if metadata is None:
+            return Session.run(self, fetches, feed_dict)
+        messages.accept(metadata, "RunMetadata", "run_metadata")
+        start, clock = time.time_ns(), time.perf_counter_ns()
+        values = Session.run(self, fetches, feed_dict)
+        micros = (time.perf_counter_ns() - clock) // 1000
+        metadata.Clear()
+        if options.trace_level:
+            metadata.step_stats.dev_stats.add(device=self.list_devices()[0].name).node_stats.add(
+                node_name="_SOURCE",
+                timeline_label="_SOURCE = Run()",
+                all_start_micros=start // 1000,
+                op_end_rel_micros=micros,
+                all_end_rel_micros=micros,
+            )
+        if options.output_partition_graphs:
+            ops = self._plan(tuple(_flatten(fetches)), dict(feed_dict or ()))[0].ops
+            graph = exporting.graph_def(ops).SerializeToString()
+            metadata.partition_graphs.add().ParseFromString(graph)
+        return values
+
+    def partial_run_setup(self, fetches: Any, feeds: Any = None) -> str:
+        """Starts a run that `partial_run` feeds and fetches in steps. Returns its handle."""
+        if self._machine is None:
+            self._raise_closed()
+        targets = [_resolve_fetch(self._graph, leaf) for leaf in _flatten(fetches)]
+        fed = [_resolve_feed(self._graph, key) for key in _flatten([] if feeds is None else feeds)]
+        self._place(needed_ops(targets, set(fed)))
+        handle = f"partial_run;{next(_handles)}"
+        self._partial_runs[handle] = PartialRun(targets, fed)
+        return handle
+
+    def partial_run(self, handle: str, fetches: Any, feed_dict: Any = None) -> Any:
+        """Goes on with a run, given more of its feeds. No op runs twice."""
+        if self._machine is None:
+            self._raise_closed()
+        partial = self._partial_runs.get(handle)
+        if partial is None:
+            message = "Must run partial_run_setup before partial_run, and again once all is fetched"
+            raise errors.InvalidArgumentError(None, None, message)
+        given = {}
+        for key, value in feeds.flatten(feed_dict or {}).items():
+            tensor = feeds.resolve(self._graph, key)
+            given[tensor] = feeds.as_array(tensor, value)
+            feeds.check_shape(tensor, given[tensor])
+        targets = [_resolve_fetch(self._graph, leaf) for leaf in _flatten(fetches)]
+        values = partial.step(self._machine, targets, given)
+        if partial.is_done:
+            del self._partial_runs[handle]
+        return _rebuild(fetches, iter(values))
+
+    def list_devices(self) -> list[DeviceAttributes]:
+        """The devices that ops can be assigned to."""
+        return self._settings.devices()
+
+    @staticmethod
+    def reset(target: str, containers: Sequence[str] | None = None, config: Any = None) -> None:
+        """Ends every Session of this process, which frees the variables of all containers."""
+        _check_target(target)
+        for session in list(_sessions):
+            session._was_reset = True
+            session._release()
+
+    def _raise_closed(self) -> NoReturn:
+        if self._was_reset:
+            raise errors.CancelledError(None, None, "Session has been closed by Session.reset.")
+        raise RuntimeError("Attempted to use a closed Session.")
+
+    def _release(self) -> None:
+        self._machine, self._plans, self._partial_runs = None, {}, {}
+        _sessions.discard(self)
 
     def make_callable(
         self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
@@ -150,7 +255,8 @@ class Session:
 
     def close(self) -> None:
         """Frees the variables and the plans."""
-        self._machine, self._plans = None, {}
+        self._was_reset = False
+        self._release()
 
     def __enter__(self) -> Session:
         if self._entered is not None:
@@ -166,11 +272,20 @@ class Session:
         self.close()
 
 
+def _check_target(target: Any) -> None:
+    if not isinstance(target, str | bytes | None):
+        raise TypeError(f"target must be a string, but got {type(target)}. Did you mean graph=?")
+    if target:
+        raise errors.NotFoundError(None, None, f"There is no Session target {target!r}")
+
+
 class InteractiveSession(Session):
     """A Session that is the default one from when it is made until it is closed."""
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         super().__init__(target, graph, config)
+        # A mistake at the prompt should not spoil the runs that do not need it.
+        self._settings = dataclasses.replace(self._settings, places_pruned=True)
         self._defaults = ExitStack()
         self._defaults.enter_context(self.as_default())
         if graph is not None:

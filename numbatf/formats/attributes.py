@@ -1,0 +1,94 @@
+"""An op's attributes as AttrValue messages, and back."""
+
+import numbers
+import secrets
+import weakref
+from typing import Any
+
+import numpy as np
+
+from numbatf.formats import tensors
+from numbatf.graph import dtypes
+from numbatf.graph.dtypes import DType
+from numbatf.graph.shapes import Dimension, TensorShape
+from numbatf.graph.tensor import Operation
+
+# What only Python can hold, such as py_func's function, is written as a token. The token leads back
+# to its op, in this process and for as long as that op lives.
+_TOKEN = f"python_{secrets.token_hex(4)}_"
+_holders: weakref.WeakValueDictionary[str, Operation] = weakref.WeakValueDictionary()
+_LISTS = ("s", "i", "f", "b", "type", "shape", "tensor", "func")
+
+
+def _field_for(value: Any, default: Any = None) -> str | None:
+    """The field that holds such a value. A number takes the type of the attribute's default."""
+    if isinstance(value, numbers.Real | np.bool_ | Dimension):
+        like = default if isinstance(default, bool | int | float) else value
+        is_integer = isinstance(like, numbers.Integral | Dimension)
+        return "b" if isinstance(like, bool | np.bool_) else "i" if is_integer else "f"
+    kinds = {"s": str | bytes, "type": DType, "shape": TensorShape, "tensor": np.ndarray}
+    return next((field for field, kind in kinds.items() if isinstance(value, kind)), None)  # type: ignore[arg-type]
+
+
+def _encoded(field: str, value: Any, op: Operation) -> Any:
+    match field:
+        case "s":
+            return value.encode() if isinstance(value, str) else value
+        case "type":
+            return value.as_datatype_enum
+        case "shape":
+            return tensors.shape_proto(value.sizes)
+        case "tensor":
+            return tensors.encode(value, op.attrs.get("dtype") or dtypes.as_dtype(value.dtype))
+    return {"b": bool, "i": int, "f": float}[field](value)
+
+
+def write(target: Any, op: Operation, key: str, value: Any) -> None:
+    """Sets the AttrValue `target` to `value`, which is the attribute `key` of `op`."""
+    is_list = isinstance(value, list | tuple)
+    if is_list:
+        fields = {_field_for(item) for item in value}
+        field = "f" if fields == {"i", "f"} else fields.pop() if len(fields) == 1 else None
+    else:
+        field = _field_for(value, op.definition.attrs.get(key))
+    if is_list and not value:
+        target.list.SetInParent()
+    elif field is None:
+        token = f"{_TOKEN}{id(op):x}"
+        _holders[token], target.s = op, token.encode()
+    elif is_list:
+        getattr(target.list, field).extend(_encoded(field, item, op) for item in value)
+    elif field in ("shape", "tensor"):
+        getattr(target, field).CopyFrom(_encoded(field, value, op))
+    else:
+        setattr(target, field, _encoded(field, value, op))
+
+
+def read(source: Any, key: str) -> Any:
+    """The value of an AttrValue, as the attribute `key` of an op holds it."""
+    field = source.WhichOneof("value")
+    if field == "list":
+        return tuple(_decoded(name, item) for name in _LISTS for item in getattr(source.list, name))
+    if field not in _LISTS:
+        raise ValueError(f"The attribute '{key}' has no value")
+    value = _decoded(field, getattr(source, field))
+    holder = _holders.get(value) if isinstance(value, str) else None
+    return value if holder is None else holder.attrs.get(key, value)
+
+
+def _decoded(field: str, value: Any) -> Any:
+    match field:
+        case "s":
+            try:
+                return value.decode()
+            except UnicodeDecodeError:
+                return value
+        case "type":
+            return dtypes.as_dtype(value)
+        case "shape":
+            return TensorShape(value)
+        case "tensor":
+            array = tensors.decode(value)[0]
+            array.flags.writeable = False
+            return array
+    return value

@@ -1,0 +1,43 @@
+"""Each message of schema.txt, as an attribute. Protobuf loads when the first is asked for."""
+
+from typing import Any
+
+TOP_LEVEL = (
+    "AttrValue",
+    "ConfigProto",
+    "Event",
+    "GPUOptions",
+    "GraphDef",
+    "GraphOptions",
+    "HistogramProto",
+    "LogMessage",
+    "NameAttrList",
+    "NodeDef",
+    "OptimizerOptions",
+    "RunMetadata",
+    "RunOptions",
+    "SessionLog",
+    "Summary",
+    "SummaryMetadata",
+)
+"""Those that are also `tf.*` names."""
+
+
+def __getattr__(name: str) -> Any:
+    if name[:1].isupper():
+        from numbatf.formats.schema import CLASSES
+
+        if name in CLASSES:
+            return globals().setdefault(name, CLASSES[name])
+    raise AttributeError(f"There is no message {name!r}")
+
+
+def accept(value: Any, name: str, what: str) -> Any:
+    """`value`, which must be the message `name`. One from another pool is copied into ours."""
+    kind = __getattr__(name)
+    if isinstance(value, kind):
+        return value
+    theirs = getattr(getattr(value, "DESCRIPTOR", None), "full_name", None)
+    if theirs != kind.DESCRIPTOR.full_name or isinstance(value, type):
+        raise TypeError(f"{what} must be a tf.{name}, but got {type(value)}")
+    return kind.FromString(value.SerializeToString())

@@ -1,0 +1,3 @@
+"""tf.version"""
+
+from numbatf.formats.versions import *  # noqa: F403
