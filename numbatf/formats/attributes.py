@@ -27,7 +27,7 @@ def _field_for(value: Any, default: Any = None) -> str | None:
         is_integer = isinstance(like, numbers.Integral | Dimension)
         return "b" if isinstance(like, bool | np.bool_) else "i" if is_integer else "f"
     kinds = {"s": str | bytes, "type": DType, "shape": TensorShape, "tensor": np.ndarray}
-    return next((field for field, kind in kinds.items() if isinstance(value, kind)), None)  # type: ignore[arg-type]
+    return next((field for field, kind in kinds.items() if isinstance(value, kind)), None)
 
 
 def _encoded(field: str, value: Any, op: Operation) -> Any:

@@ -8,5 +8,6 @@ from numbatf.formats.versions import CXX11_ABI_FLAG, MONOLITHIC_BUILD
 from numbatf.graph.devices import DeviceSpec
 from numbatf.graph.placing import colocate_with, container, device
 from numbatf.graph.specs import TensorSpec
+from numbatf.runtime.handles import *
 
 globals().update((name, getattr(_messages, name)) for name in _messages.TOP_LEVEL)

@@ -20,8 +20,12 @@ Source = tuple[str, int]
 # Of the attributes that a record lacks: those that change no result, and the values that mean what
 # the record does. For any other, only a zero or empty value passes.
 _HINTS = {"N", "container", "parallel_iterations", "use_cudnn_on_gpu", "use_locking"}
-_HINTS |= {"validate_indices", "incompatible_shape_error"}
-_USUAL = {"data_format": ("NHWC", "NDHWC"), "dilations": ((1,) * 4, (1,) * 5)}
+_USUAL: dict[str, tuple[Any, ...]] = {
+    "data_format": ("NHWC", "NDHWC"),
+    "dilations": ((1,) * 4, (1,) * 5),
+    "incompatible_shape_error": (True,),
+    "validate_indices": (True, False),
+}
 
 
 def import_graph_def(
@@ -151,7 +155,9 @@ def _is_implied(key: str, value: Any) -> bool:
     items = value if isinstance(value, tuple) else (value,)
     if key in _HINTS or all(isinstance(item, DType) for item in items):
         return True
-    return value in _USUAL.get(key, ()) or (isinstance(value, int | float | str) and not value)
+    if key in _USUAL:
+        return value in _USUAL[key]
+    return isinstance(value, int | float | str) and not value
 
 
 def _check_known(types: set[str]) -> None:

@@ -44,7 +44,9 @@ def _field(dtype: DType) -> tuple[str, str]:
     return _FIELDS[dtype]
 
 
-def encode(array: np.ndarray, dtype: DType, shape: Shape = None, packed: bool = False) -> Any:
+def encode(
+    array: np.ndarray, dtype: DType, shape: tuple[int, ...] | None = None, packed: bool = False
+) -> Any:
     """A TensorProto of `array`, as raw bytes if `packed` or if TensorFlow would choose them."""
     shape = array.shape if shape is None else shape
     proto = messages.TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=shape_proto(shape))
@@ -89,7 +91,8 @@ def decode(proto: Any) -> tuple[np.ndarray, DType]:
 
 def _unpack_strings(content: bytes, count: int) -> np.ndarray:
     """The lengths come first, as varints, and then the strings."""
-    lengths, length, shift, start = [], 0, 0, 0
+    lengths: list[int] = []
+    length = shift = start = 0
     while len(lengths) < count and start < len(content) and shift < 64:
         byte, start = content[start], start + 1
         length, shift = length | (byte & 0x7F) << shift, shift + 7

@@ -50,6 +50,11 @@ class UnknownError(_CodedError):
 
     code = UNKNOWN
 
+    def __init__(
+        self, node_def: _typing.Any, op: _typing.Any, message: str, error_code: int = UNKNOWN
+    ) -> None:
+        super().__init__(node_def, op, message, error_code)
+
 
 class InvalidArgumentError(_CodedError):
     """An op got a value or a shape that it cannot take, or a needed feed is missing."""

@@ -90,7 +90,8 @@ class Graph:
         if not _ROOT_NAME.fullmatch(name):
             raise ValueError(f"'{name}' is not a valid node name")
         inputs = [tensor if tensor.graph is self else self.capture(tensor) for tensor in inputs]
-        op = Operation(self, definition, name, inputs, attrs, list(self.scopes.controls))
+        op = object.__new__(Operation)
+        op._set_up(self, definition, name, inputs, attrs, list(self.scopes.controls))
         op.outputs = [Tensor(op, at, *output) for at, output in enumerate(outputs)]
         with self._lock:
             if self._operations.setdefault(name, op) is not op:

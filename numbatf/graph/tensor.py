@@ -129,7 +129,25 @@ class Operation:
     _colocated: tuple[Operation, ...] = ()
     _container = ""
 
-    def __init__(
+    def __new__(
+        cls,
+        node_def: Any,
+        g: Graph,
+        inputs: Sequence[Tensor] | None = None,
+        output_types: Sequence[DType] | None = None,
+        control_inputs: Iterable[Any] | None = None,
+        input_types: Sequence[DType] | None = None,
+        original_op: Operation | None = None,
+        op_def: Any = None,
+    ) -> Operation:
+        """Adds the op that a NodeDef describes to `g`. Programs seldom call this themselves."""
+        name = g.claim_names([node_def.name])[0] + "/"
+        with g.control_dependencies(control_inputs or ()), g.device(node_def.device):
+            return g.create_op(
+                node_def.op, inputs or (), output_types, input_types, name, node_def.attr
+            )
+
+    def _set_up(
         self,
         graph: Graph,
         definition: Op,

@@ -30,7 +30,7 @@ def schema(tf):
 
 @program
 def messages(tf):
-    config = tf.ConfigProto(device_count={"GPU": 0}, gpu_options=tf.GPUOptions(allow_growth=True))
+    config = tf.ConfigProto(device_count={"GPU": 1}, gpu_options=tf.GPUOptions(allow_growth=True))
     config.graph_options.optimizer_options.global_jit_level = tf.OptimizerOptions.ON_1
     summary = tf.Summary(value=[tf.Summary.Value(tag="loss", simple_value=0.5)])
     event = tf.Event(step=3, session_log=tf.SessionLog(status=tf.SessionLog.START))
@@ -235,9 +235,10 @@ def editing(tf):
     early.op._add_control_input(variable.assign_add(1.0).op)
     attrs = {"T": tf.AttrValue(type=tf.float32.as_datatype_enum)}
     made = graph.create_op("Neg", [doubled], [tf.float32], attrs=attrs)
+    direct = tf.Operation(tf.NodeDef(name="direct", op="Square", attr=attrs), graph, made.outputs)
     with tf.Session() as session:
         session.run(variable.initializer)
-        values = [session.run(made.outputs[0]), session.run(variable)]
+        values = [session.run([made.outputs[0], direct.outputs[0]]), session.run(variable)]
     return values, made.name, made.op_def.name, [item.name for item in made.op_def.input_arg]
 
 
@@ -269,3 +270,17 @@ def nests(tf):
         [raised(lambda: nest.pack_sequence_as(tree, [1])), raised(lambda: nest.map_structure(abs))],
         [len(nest.flatten(slices, expand)) for expand in (False, True)],
     )
+
+
+@program
+def session_handles(tf):
+    x = tf.placeholder(tf.float32)
+    with tf.Session() as session:
+        handle = session.run(tf.get_session_handle(x * 2), {x: [1, 2]})
+        holder, stored = tf.get_session_tensor(handle.handle, tf.float32)
+        seen = [handle.eval(), session.run(stored + 1, {holder: handle.handle})]
+        seen.append(session.run(-x, {x: handle}))
+        raw = handle.get_raw_handle()
+        key, deleter = tf.delete_session_tensor(raw)
+        session.run(deleter, {key: raw})
+        return seen, raised(lambda: session.run(stored, {holder: raw})), raised(handle.eval)
