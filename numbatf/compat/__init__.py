@@ -1,3 +1,15 @@
 """tf.compat"""
 
 from numbatf.compat import v1
+from numbatf.graph.shapes import dimension_at_index, dimension_value
+from numbatf.support.text import (
+    as_bytes,
+    as_str_any,
+    as_text,
+    bytes_or_text_types,
+    complex_types,
+    integral_types,
+    path_to_str,
+    real_types,
+)
+from numbatf.support.text import as_text as as_str

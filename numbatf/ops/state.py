@@ -11,6 +11,7 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Tensor
+from numbatf.ops import slicing
 
 __all__ = ["assign", "assign_add", "assign_sub", "count_up_to", "is_variable_initialized"]
 
@@ -88,6 +89,34 @@ def assign_sub(
 ) -> Tensor:
     """Subtracts from a variable, and outputs its new value."""
     return ASSIGN_SUB(ref, value, use_locking=use_locking, name=name)
+
+
+SLICE_ASSIGN = Op(
+    "StridedSliceAssign",
+    "ref: &T, begin: Index, end: Index, strides: Index, value: T -> &T",
+    attrs=slicing.STRIDED_SLICE.attrs,
+    static=["begin", "end", "strides"],
+    writes=True,
+    Index=INDICES,
+).no_gradient()
+SLICE_ASSIGN.shape(lambda ref, *others: ref)
+
+
+@SLICE_ASSIGN.lowering
+def _(ref: Ref, *inputs: ir.Value, context: LoweringContext) -> Ref:
+    old, value = ref.read(), inputs[-1]
+    shape, strides, start, offset = slicing.walk(old.shape, inputs[:-1], context)
+    if shape != value.shape:
+        text = f"the slice has the shape {list(shape)}, but the value {list(value.shape)}"
+        raise context.error(text, errors.UnimplementedError)
+    return ref.write(ir.put(old, value, strides, start, offset))
+
+
+def assign_slice(ref: Any, sliced: Tensor, value: Any, name: str | None = None) -> Tensor:
+    """Sets the part of a variable that `sliced` reads, and outputs the whole."""
+    name = name or f"{sliced.op.name}/_assign"
+    masks = {mask: sliced.op.attrs[mask] for mask in SLICE_ASSIGN.attrs}
+    return SLICE_ASSIGN(ref, *sliced.op.inputs[1:], value, name=name, **masks)
 
 
 COUNT_UP_TO = Op(

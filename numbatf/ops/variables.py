@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -260,6 +261,12 @@ class Variable(TensorLike, metaclass=_Creatable):
     def count_up_to(self, limit: int) -> Tensor:
         """`tf.count_up_to` of this variable."""
         return state.count_up_to(self, limit)
+
+    def __getitem__(self, key: Any) -> Tensor:
+        """A slice of the value, with an `assign` method that sets that part of the variable."""
+        sliced: Any = self._snapshot[key]
+        sliced.assign = functools.partial(state.assign_slice, self, sliced)
+        return sliced
 
     def _set_save_slice_info(self, save_slice_info: variable_options.SaveSliceInfo) -> None:
         self._save_slice_info = save_slice_info

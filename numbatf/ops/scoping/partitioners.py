@@ -145,9 +145,7 @@ def variable_axis_size_partitioner(
 ) -> Partitioner:
     """Cuts `axis` so that no part exceeds `max_shard_bytes`, as far as `max_shards` allows."""
     if max_shard_bytes < 1 or bytes_per_string_element < 1 or (max_shards or 1) < 1:
-        raise ValueError(
-            "max_shard_bytes, bytes_per_string_element and max_shards must be positive"
-        )
+        raise ValueError("A partitioner's sizes and counts must be positive")
 
     def partitioner(shape: TensorShape, dtype: DType) -> list[int]:
         length, total = int(shape[axis]), _bytes(shape, dtype, bytes_per_string_element)

@@ -1,0 +1,4 @@
+"""tf.app"""
+
+from numbatf import flags
+from numbatf.support.command_line import run

@@ -1,0 +1,171 @@
+"""Assertions about the elements of tensors."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from numbatf import ops
+from numbatf.graph import errors
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.checks.assertion import Assert, failure_text
+
+__all__ = [
+    "assert_equal",
+    "assert_greater",
+    "assert_greater_equal",
+    "assert_less",
+    "assert_less_equal",
+    "assert_near",
+    "assert_negative",
+    "assert_non_negative",
+    "assert_non_positive",
+    "assert_none_equal",
+    "assert_positive",
+    "is_non_decreasing",
+    "is_strictly_increasing",
+]
+
+Data = Sequence[Any] | None
+_RELATIONS: dict[str, tuple[str, np.ufunc]] = {
+    "==": ("equal", np.equal),
+    "!=": ("not_equal", np.not_equal),
+    "<": ("less", np.less),
+    "<=": ("less_equal", np.less_equal),
+    ">": ("greater", np.greater),
+    ">=": ("greater_equal", np.greater_equal),
+}
+_LITERAL_OPS = frozenset({"Cast", "ConcatV2", "Const", "Fill", "Pack", "Range", "StopGradient"})
+
+
+def _literal(tensor: Tensor) -> Any:
+    """The value, if TensorFlow too would know it: that decides when an assertion fails."""
+
+    def is_plain(op: Operation) -> bool:
+        return op.type in ("Shape", "Size", "Rank") or (
+            op.type in _LITERAL_OPS and all(is_plain(source.op) for source in op.inputs)
+        )
+
+    return ops.get_static_value(tensor) if is_plain(tensor.op) else None
+
+
+def _labelled(**tensors: Tensor) -> list[Any]:
+    return [part for label, x in tensors.items() for part in (f"{label} ({x.name}) = ", x)]
+
+
+def _assert_relation(
+    symbol: str, x: Tensor, y: Tensor, data: list[Any], summarize: int | None
+) -> Operation:
+    function, ufunc = _RELATIONS[symbol]
+    condition = ops.reduce_all(getattr(ops, function)(x, y))
+    known = [_literal(x), _literal(y)]
+    if all(value is not None for value in known) and not np.all(ufunc(*known)):
+        values = [ops.get_static_value(ops.convert_to_tensor(item)) for item in data]
+        arrays = [
+            np.asarray(value, object if isinstance(value, bytes) else None)
+            for value in values
+            if value is not None
+        ]
+        shapes = [array.shape for array in arrays]
+        text = failure_text(arrays, shapes, 3 if summarize is None else summarize)
+        raise errors.InvalidArgumentError(None, None, text)
+    return Assert(condition, data, summarize)
+
+
+def _pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    return ops.convert_to_tensor(x, name="x"), ops.convert_to_tensor(y, name="y")
+
+
+def _headed(message: Any, data: Sequence[Any]) -> list[Any]:
+    return list(data) if message is None else [message, *data]
+
+
+def _comparison(title: str, symbol: str) -> Callable[..., Operation]:
+    def check(
+        x: Any,
+        y: Any,
+        data: Data = None,
+        summarize: int | None = None,
+        message: Any = None,
+        name: str | None = None,
+    ) -> Operation:
+        with ops.name_scope(name, title, [x, y]):
+            x, y = _pair(x, y)
+            if data is None:
+                data = [f"Condition x {symbol} y did not hold element-wise:", *_labelled(x=x, y=y)]
+            return _assert_relation(symbol, x, y, _headed(message, data), summarize)
+
+    check.__name__ = check.__qualname__ = title
+    check.__doc__ = f"An op that fails unless x {symbol} y everywhere. Constants fail at once."
+    return check
+
+
+def _sign(title: str, symbol: str) -> Callable[..., Operation]:
+    def check(
+        x: Any,
+        data: Data = None,
+        summarize: int | None = None,
+        message: Any = None,
+        name: str | None = None,
+    ) -> Operation:
+        with ops.name_scope(name, title, [x]):
+            x = ops.convert_to_tensor(x, name="x")
+            if data is None:
+                data = [f"Condition x {symbol} 0 did not hold element-wise:", *_labelled(x=x)]
+            zero = ops.convert_to_tensor(0, x.dtype)
+            return _assert_relation(symbol, x, zero, _headed(message, data), summarize)
+
+    check.__name__ = check.__qualname__ = title
+    check.__doc__ = f"An op that fails unless x {symbol} 0 everywhere. A constant fails at once."
+    return check
+
+
+assert_equal = _comparison("assert_equal", "==")
+assert_none_equal = _comparison("assert_none_equal", "!=")
+assert_less = _comparison("assert_less", "<")
+assert_less_equal = _comparison("assert_less_equal", "<=")
+assert_greater = _comparison("assert_greater", ">")
+assert_greater_equal = _comparison("assert_greater_equal", ">=")
+assert_negative = _sign("assert_negative", "<")
+assert_non_positive = _sign("assert_non_positive", "<=")
+assert_positive = _sign("assert_positive", ">")
+assert_non_negative = _sign("assert_non_negative", ">=")
+
+
+def assert_near(
+    x: Any,
+    y: Any,
+    rtol: Any = None,
+    atol: Any = None,
+    data: Data = None,
+    summarize: int | None = None,
+    message: Any = None,
+    name: str | None = None,
+) -> Operation:
+    """An op that fails unless |x - y| < atol + rtol * |y|. Each defaults to ten epsilons."""
+    with ops.name_scope(name, "assert_near", [x, y, rtol, atol]):
+        x = ops.convert_to_tensor(x, name="x")
+        y = ops.convert_to_tensor(y, x.dtype, "y")
+        slack, real = 10 * np.finfo(x.dtype.as_numpy_dtype).eps, x.dtype.real_dtype
+        rtol = ops.convert_to_tensor(slack if rtol is None else rtol, real, "rtol")
+        atol = ops.convert_to_tensor(slack if atol is None else atol, real, "atol")
+        if data is None:
+            data = ["x and y not equal to tolerance", *_labelled(rtol=rtol, atol=atol, x=x, y=y)]
+        condition = ops.reduce_all(abs(x - y) < atol + rtol * abs(y))
+        return Assert(condition, _headed(message, data), summarize)
+
+
+def _is_ordered(x: Any, relation: Callable[..., Tensor], name: str | None, title: str) -> Tensor:
+    with ops.name_scope(name, title, [x]):
+        flat = ops.reshape(x, [-1])
+        return ops.reduce_all(relation(flat[:-1], flat[1:]))
+
+
+def is_non_decreasing(x: Any, name: str | None = None) -> Tensor:
+    """Whether each element, in row-major order, is at least the one before."""
+    return _is_ordered(x, ops.less_equal, name, "is_non_decreasing")
+
+
+def is_strictly_increasing(x: Any, name: str | None = None) -> Tensor:
+    """Whether each element, in row-major order, is more than the one before."""
+    return _is_ordered(x, ops.less, name, "is_strictly_increasing")

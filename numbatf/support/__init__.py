@@ -1,0 +1,1 @@
+"""What programs use around their graphs: logs, flags and tests."""
