@@ -68,7 +68,7 @@ def compute_gradient(
     init_targets: Sequence[Any] | None = None,
     extra_feed_dict: dict[Any, Any] | None = None,
 ) -> Any:
-    """The Jacobian from `tf.gradients` and the one from central differences, in the default Session.
+    """The Jacobians from `tf.gradients` and from central differences, in the default Session.
 
     Each has a row for an element of `x` and a column for one of `y`; a complex element counts
     twice. If `x` is a list, so are its shapes, its values and the result.

@@ -273,7 +273,7 @@ class TestCase(absltest.TestCase):
     def assertRaisesWithPredicateMatch(
         self, exception_type: Any, expected_err_re_or_predicate: Any
     ) -> Iterator[None]:
-        """The block raises an error of this class that satisfies a function or matches a pattern."""
+        """The block raises an error of this class that passes a test or matches a pattern."""
         with self.assertRaises(exception_type) as caught:
             yield
         test, error = expected_err_re_or_predicate, caught.exception

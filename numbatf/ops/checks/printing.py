@@ -132,7 +132,7 @@ def _stream_name(stream: Any) -> str:
     raise ValueError(f"Cannot print to {stream!r}: use sys.stdout, sys.stderr or 'file://path'")
 
 
-_MARK = "\0tensor\0"  # where a tensor goes. No repr holds these characters
+_MARK = "\0\1"  # where a tensor goes. No repr holds these characters
 
 
 class _Slot:

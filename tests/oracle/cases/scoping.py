@@ -239,7 +239,7 @@ def partitions(tf):
     ]
     made = [tf.get_variable(f"v{at}", [7, 3], partitioner=rule) for at, rule in enumerate(rules)]
     with tf.variable_scope("s", partitioner=rules[0]):
-        made.append(tf.get_variable("c", initializer=np.arange(5, dtype=np.float32)))
+        made.append(tf.get_variable("c", [5], initializer=np.arange(5, dtype=np.float32)))
         tf.get_variable("scalar", [])
     with tf.variable_scope("s", reuse=True):
         same = tf.get_variable("c") is made[-1]
