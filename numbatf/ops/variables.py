@@ -11,7 +11,7 @@ from numbatf import ops
 from numbatf.compiler.prune import needed_ops
 from numbatf.graph import defaults, sizes
 from numbatf.graph.dtypes import DType
-from numbatf.graph.graph import Graph
+from numbatf.graph.graph import Graph, graph_of
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation, Tensor, TensorLike
@@ -122,7 +122,11 @@ class Variable(TensorLike, metaclass=_Creatable):
                 f"The initial value of variable {name or ''} is from inside a loop or a "
                 "conditional. Pass a function that builds it, such as a lambda."
             )
-        with ops.init_scope(), ops.name_scope(name, "Variable", values) as scope:
+        with (
+            graph_of(values).as_default(),
+            ops.init_scope(),
+            ops.name_scope(name, "Variable") as scope,
+        ):
             if callable(initial_value):
                 with ops.name_scope("Initializer"):
                     initial = ops.convert_to_tensor(initial_value(), dtype, "initial_value")

@@ -57,7 +57,7 @@ def _result(value: Any, dtype: DType, context: Context) -> np.ndarray:
         try:
             array = literals.as_strings(value)
         except TypeError as error:
-            raise context.error(str(error), errors.UnimplementedError) from None
+            raise context.error(str(error), errors.InternalError) from None
     if array.dtype != dtype.storage:
         found = "string" if array.dtype.hasobject else array.dtype.name
         raise ValueError(f"the function returned {found} where Tout has {dtype.name}")

@@ -168,11 +168,14 @@ def print(
     sep: str = " ",
     end: str = "\n",
     name: str | None = None,
+    **unknown: Any,
 ) -> Operation:
     """An op that prints tensors, Python values and nests of both, by default to stderr.
 
     A tensor shows `summarize` entries at each end of each axis, or all of them for -1.
     """
+    if unknown:
+        raise ValueError(f"tf.print has no argument {', '.join(unknown)}")
     stream = _stream_name(output_stream)
     first = inputs[0] if len(inputs) == 1 else None
     if isinstance(first, Tensor) and first.dtype == dtypes.string and first.sizes == ():

@@ -175,6 +175,7 @@ class VariableScope:
         """A copy with the given settings on top. Reuse, once on, stays on; getters stack."""
         scope = copy.copy(self)
         scope._reuse = reuse or self.reuse
+        scope.constraint = None  # the one default that TensorFlow does not hand down
         vars(scope).update({key: item for key, item in defaults.items() if item is not None})
         outer = self.custom_getter
         if custom_getter is not None and outer is not None:

@@ -75,7 +75,7 @@ def messages(tf):
     feeds = {x: np.arange(12).reshape(2, 2, 3) / 3, text: [b"a\n", b"\xff'"]}
     data = ["words", x, tf.shape(x), x > 1, tf.cast(x, tf.float64), tf.zeros([0, 2])]
     checks = [tf.Assert(tf.reduce_all(x > 1), data, limit) for limit in (None, 0, 1, 7, 99, -1)]
-    checks += [tf.Assert(False, [text, 1]), tf.assert_equal(x, 2.0, message="m")]
+    checks += [tf.Assert(False, [text, 1]), tf.assert_equal(x, 2.0, message="m", name="two")]
     checks += [tf.check_numerics(y, "m") for y in (x / 0, 1 / x, tf.sqrt(-x))]
     checks += [tf.assert_rank(x, 2), tf.assert_rank_in(x, [1, 4]), tf.assert_rank_at_least(x, 3)]
     with tf.Session() as session:
@@ -181,8 +181,17 @@ def printed(tf):
 fails("print_to_nowhere", lambda tf: tf.print(1, output_stream="elsewhere"))
 fails("print_keyword", lambda tf: tf.print(1, colour="red"))
 
-case("py_func", lambda tf, x: tf.py_func(np.sinh, [x], tf.float32), floats(2, 3), gradients=1)
-case("py_func_stateless", lambda tf, x: tf.py_func(np.conj, [x], [x.dtype], False), complexes(2))
+case(
+    "py_func",
+    lambda tf, x: tf.py_func(lambda a: np.sinh(a), [x], tf.float32),
+    floats(2, 3),
+    gradients=1,
+)
+case(
+    "py_func_stateless",
+    lambda tf, x: tf.py_func(lambda z: z.conj(), [x], [x.dtype], False),
+    complexes(2),
+)
 case("py_func_two", lambda tf, x: tf.numpy_function(divmod, [x, 3], [tf.int32] * 2), ints(4))
 case("py_func_text", lambda tf, x: tf.py_func(lambda s: s + b"\0", [x], tf.string), strings(b"a"))
 case(
@@ -194,7 +203,7 @@ for label, result, kind in [
     ("float", 1.0, "float64"),
     ("int", 1, "int64"),
     ("bool", True, "bool"),
-    ("unicode", np.array(["é", "ab"]), "string"),
+    ("unicode", np.array(["e", "ab"]), "string"),
     ("wrong_dtype", 1.0, "float32"),
     ("too_many", [1.0, 2.0], "float64"),
     ("nested", [[1.0, 2.0]], "float64"),

@@ -276,7 +276,7 @@ def count_up_to(tf):
 def assigned_slices(tf):
     v, at = tf.Variable(np.zeros((3, 4), np.float32)), tf.placeholder(tf.int32, [])
     steps = [v[1].assign([1, 2, 3, 4]), v[::2, -1].assign([5, 6]), v[at, 1:3].assign(v[1, :2] + 7)]
-    steps += [v[:, ::-1].assign(v), v[at:, 0].assign([9])]
+    steps += [v[:, ::-1].assign(v * 2), v[at:, 0].assign([9])]
     with tf.Session() as session:
         session.run(v.initializer)
         seen = [session.run(step, {at: 2}) for step in steps]
