@@ -1,5 +1,6 @@
 """Convolution and its two gradients."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,14 @@ from numbatf.ops.common import one_of
 from numbatf.ops.windows import Windows, padding_attrs, per_axis
 from numbatf_kernels.cpu import conv
 
-__all__ = ["conv2d", "conv2d_backprop_filter", "conv2d_backprop_input"]
+__all__ = [
+    "conv2d",
+    "conv2d_backprop_filter",
+    "conv2d_backprop_input",
+    "conv3d",
+    "conv3d_backprop_filter",
+    "conv3d_backprop_filter_v2",
+]
 
 Attrs = dict[str, Any]
 
@@ -130,6 +138,12 @@ CONV_2D, CONV_2D_INPUT, CONV_2D_FILTER = define(
     ["NHWC", "NCHW"],
     FLOATS,
 )
+CONV_3D, CONV_3D_INPUT, CONV_3D_FILTER = define(
+    ["Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2"],
+    {"strides": ..., "padding": ..., "data_format": "NDHWC", "dilations": (1, 1, 1, 1, 1)},
+    ["NDHWC", "NCDHW"],
+    FLOATS,
+)
 
 
 def _attrs(
@@ -196,3 +210,48 @@ def conv2d_backprop_filter(
     """The gradient of `conv2d` with respect to its filter."""
     attrs = _attrs(strides, padding, use_cudnn_on_gpu, data_format, dilations)
     return CONV_2D_FILTER(input, filter_sizes, out_backprop, name=name, **attrs)
+
+
+def _attrs_3d(strides: Any, padding: Any, data_format: str | None, dilations: Any) -> Attrs:
+    if not isinstance(strides, list | tuple):
+        raise TypeError(f"strides must be a list of five integers, not {strides!r}")
+    data_format = data_format or "NDHWC"
+    return {
+        "strides": [operator.index(stride) for stride in strides],
+        "dilations": per_axis(dilations, data_format, "dilations"),
+        "data_format": data_format,
+        "padding": padding,
+    }
+
+
+def conv3d(
+    input: Any,
+    filter: Any = None,
+    strides: Any = None,
+    padding: Any = None,
+    data_format: str = "NDHWC",
+    dilations: Any = [1, 1, 1, 1, 1],
+    name: str | None = None,
+    filters: Any = None,
+) -> Tensor:
+    """Slides a [depth, height, width, in channels, out channels] filter over a batch of volumes."""
+    attrs = _attrs_3d(strides, padding, data_format, dilations)
+    return CONV_3D(input, one_of("filters", filters, "filter", filter), name=name, **attrs)
+
+
+def conv3d_backprop_filter_v2(
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    strides: Any,
+    padding: Any,
+    data_format: str = "NDHWC",
+    dilations: Any = [1, 1, 1, 1, 1],
+    name: str | None = None,
+) -> Tensor:
+    """The gradient of `conv3d` with respect to its filter."""
+    attrs = _attrs_3d(strides, padding, data_format, dilations)
+    return CONV_3D_FILTER(input, filter_sizes, out_backprop, name=name, **attrs)
+
+
+conv3d_backprop_filter = conv3d_backprop_filter_v2

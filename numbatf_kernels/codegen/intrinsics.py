@@ -31,8 +31,11 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, simd.llvm_type(kind.dtype, kind.lanes))
 
 
-def _builtin(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Lets kernels call a function over `Vec` and `Pointer`. `result` gives its Numba type."""
+def builtin(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Lets kernels call a function over `Vec` and `Pointer`. `result` gives its Numba type.
+
+    An array arrives as a pointer to its first element, and a `jit.Choice` as its name.
+    """
 
     def register(write: Callable[..., Any]) -> Callable[..., Any]:
         _register(write, write, result, types.VarArg(types.Any))
@@ -54,7 +57,9 @@ def _register(name: Any, write: Any, result: Callable[..., Any], *accepted: Any)
 
     @lower_builtin(name, *accepted)
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
-        def wrap(kind: types.Type, value: ir.Value) -> Vec | Pointer:
+        def wrap(kind: types.Type, value: ir.Value) -> Vec | Pointer | str:
+            if isinstance(kind, jit.ChoiceType):
+                return kind.choice
             if isinstance(kind, types.Array):
                 data = context.make_array(kind)(context, builder, value).data
                 return Pointer(builder, data, as_dtype(kind.dtype))
@@ -66,7 +71,13 @@ def _register(name: Any, write: Any, result: Callable[..., Any], *accepted: Any)
 
 def lanewise(formula: Callable[..., Vec]) -> Callable[..., Any]:
     """Lets kernels call a formula over `Vec`. Its result has the type of its first argument."""
-    return _builtin(lambda first, *others: first)(formula)
+    return builtin(lambda first, *others: first)(formula)
+
+
+procedure = builtin(lambda *arguments: types.none)
+"""A `builtin` that returns nothing."""
+integer_valued = builtin(lambda *arguments: types.int64)
+"""A `builtin` that returns an int64."""
 
 
 def _both_vectors(left: types.Type, right: types.Type | None = None) -> types.Type | None:
@@ -77,19 +88,19 @@ for _operator in operator.add, operator.sub, operator.mul, operator.truediv:
     _register(_operator, _operator, _both_vectors, Vector, Vector)
 
 
-@_builtin(lambda array: types.int64)
+@integer_valued
 def lanes_of(array: Pointer) -> Vec:
     """How many of this array's elements make a vector."""
     return simd.constant(array.builder, target.lanes(array.dtype.itemsize), INT64)
 
 
-@_builtin(lambda array, value: Vector(array.dtype))
+@builtin(lambda array, value: Vector(array.dtype))
 def splat(array: Pointer, value: Vec) -> Vec:
     """A vector of this array's dtype with `value` in every lane."""
     return value.to(array.dtype).splat(target.lanes(array.dtype.itemsize))
 
 
-@_builtin(lambda array, index, count: Vector(array.dtype))
+@builtin(lambda array, index, count: Vector(array.dtype))
 def load(array: Pointer, index: Vec, count: Vec) -> Vec:
     """A vector from flat position `index`. Only `count` elements are read; the rest are zero."""
     lanes = target.lanes(array.dtype.itemsize)
@@ -99,11 +110,25 @@ def load(array: Pointer, index: Vec, count: Vec) -> Vec:
     return result.get()
 
 
-@_builtin(lambda array, index, count, vector: types.none)
+@procedure
 def store(array: Pointer, index: Vec, count: Vec, vector: Vec) -> None:
     """Writes at most `count` lanes at flat position `index`."""
     for full in either(count >= vector.lanes):
         (array + index).store(vector, None if full else simd.first_lanes(count, vector.lanes))
+
+
+def bits_of(mask: Vec) -> Vec:
+    """A mask of up to 64 lanes as an int64, with the first lane in the lowest bit."""
+    bits = mask.builder.bitcast(mask.value, ir.IntType(mask.lanes))
+    return Vec(mask.builder, mask.builder.zext(bits, ir.IntType(64)), INT64)
+
+
+def trailing_zeros(bits: Vec) -> Vec:
+    """How many zeros lie below the lowest one. Kernels may call it too."""
+    return Vec(bits.builder, bits.builder.cttz(bits.value, ir.IntType(1)(0)), bits.dtype)
+
+
+lanewise(trailing_zeros)
 
 
 @jit.helper
@@ -113,23 +138,23 @@ def share(total: int, part: int, parts: int) -> tuple[int, int]:
     return total * number // parts, total * (number + 1) // parts  # type: ignore[return-value]
 
 
-@_builtin(lambda array: types.int64)
+@integer_valued
 def address_of(array: Pointer) -> Vec:
     return Vec(array.builder, array.builder.ptrtoint(array.value, ir.IntType(64)), INT64)
 
 
-@_builtin(lambda address: types.int64)
+@integer_valued
 def peek(address: Vec) -> Vec:
     """The int64 at a raw address."""
     return Pointer.at(address, INT64).load()
 
 
-@_builtin(lambda address, value: types.none)
+@procedure
 def poke(address: Vec, value: Vec) -> None:
     Pointer.at(address, INT64).store(value)
 
 
-@_builtin(lambda address, *arguments: types.int64)
+@integer_valued
 def call(address: Vec, *arguments: Vec) -> Vec:
     """Calls the `Code` at `address`."""
     word, builder = ir.IntType(64), address.builder

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import register_jitable
+from numba.extending import models, register_jitable, register_model
 
 from numbatf_kernels import debug
 from numbatf_kernels.codegen import native
@@ -29,6 +29,26 @@ _OPTIONS = {
 }
 
 
+class Choice(tuple[()]):
+    """An argument that is fixed when a kernel compiles. As an empty tuple, it takes no words."""
+
+    name: str
+
+    def __new__(cls, name: str) -> "Choice":
+        choice = super().__new__(cls)
+        choice.name = name
+        return choice
+
+
+class ChoiceType(types.Type):
+    def __init__(self, choice: str) -> None:
+        super().__init__(f"choice({choice})")
+        self.choice = choice
+
+
+register_model(ChoiceType)(models.OpaqueModel)
+
+
 def helper(function: F) -> F:
     """A function that kernels may call."""
     return register_jitable(**_OPTIONS)(function)
@@ -37,9 +57,9 @@ def helper(function: F) -> F:
 def kernel(parallel: bool = False) -> Callable[[Callable[..., Any]], "Kernel"]:
     """`@njit(parallel=parallel)`, for a function that is a step on a tape.
 
-    It takes integers, C-ordered arrays and named tuples of integers, and returns nothing or a
-    status. A parallel kernel's last argument is the length of its `prange`. It must be unable to
-    raise, so a `range` whose step is not a constant takes `max(step, 1)`.
+    It takes integers, C-ordered arrays, choices and named tuples of integers, and returns nothing
+    or a status. A parallel kernel's last argument is the length of its `prange`. It must be unable
+    to raise, so a `range` whose step is not a constant takes `max(step, 1)`.
     """
     return lambda function: Kernel(function, parallel)
 
@@ -86,6 +106,8 @@ class Kernel:
 
 def describe(argument: Any) -> Any:
     """What the code needs to know of an argument: an array's dtype and rank, a tuple's class."""
+    if isinstance(argument, Choice):
+        return argument.name
     if hasattr(argument, "shape") and not isinstance(argument, np.generic):
         return argument.dtype.name, len(argument.shape)
     return type(argument) if isinstance(argument, tuple) else int
@@ -94,6 +116,8 @@ def describe(argument: Any) -> Any:
 def _numba_type(description: Any) -> types.Type:
     if description is int:
         return types.int64
+    if isinstance(description, str):
+        return ChoiceType(description)
     if isinstance(description, tuple):
         name, rank = description
         return types.Array(numba.from_dtype(np.dtype(name)), rank, "C")
@@ -106,6 +130,8 @@ def _entry(name: str, result: Any, direct: int) -> Function:
     context, builder, words = result.target_context, function.builder, Words(function.arguments[0])
 
     def unpack(kind: types.Type) -> Any:
+        if isinstance(kind, ChoiceType):
+            return context.get_dummy_value()
         if isinstance(kind, types.NamedUniTuple):
             return cgutils.pack_array(builder, [word.value for word in words.integers(kind.count)])
         if not isinstance(kind, types.Array):

@@ -1,24 +1,20 @@
-"""The hot kernels as functions of NumPy arrays. Images are [batch, *spatial, channels]."""
+"""Products, convolutions and pools. Images are [batch, *spatial, channels]."""
 
-import functools
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numbatf_kernels import memory, threads
-from numbatf_kernels.codegen.simd import BYTE, FLOAT32, FLOAT64
+from numbatf_kernels.arrays.running import Shape, run
+from numbatf_kernels.codegen.simd import FLOAT32, FLOAT64
 from numbatf_kernels.cpu import conv as cpu_conv
 from numbatf_kernels.cpu import matmul as cpu_matmul
 from numbatf_kernels.cpu import pool as cpu_pool
 from numbatf_kernels.memory import Span, Strided
-from numbatf_kernels.player import Program
 from numbatf_kernels.tape import Tape
 from numbatf_kernels.window import Padding, Slide, window
 
 Sizes = int | Sequence[int]
-Shape = tuple[int, ...]
 
 
 def matmul(
@@ -43,6 +39,20 @@ def conv(
     x, w = _floats(x, w)
     slides, shape = _conv_window(x.shape, w.shape, strides, padding, dilations)
     return run(cpu_conv.conv, [x, w], shape, slides)
+
+
+def conv2d(
+    x: ArrayLike, w: ArrayLike, strides: Sizes = 1, padding: Padding = "VALID", dilations: Sizes = 1
+) -> np.ndarray:
+    """`conv` of [batch, height, width, channels]."""
+    return conv(_spatial(x, 2), w, strides, padding, dilations)
+
+
+def conv3d(
+    x: ArrayLike, w: ArrayLike, strides: Sizes = 1, padding: Padding = "VALID", dilations: Sizes = 1
+) -> np.ndarray:
+    """`conv` of [batch, depth, height, width, channels]."""
+    return conv(_spatial(x, 3), w, strides, padding, dilations)
 
 
 def conv_input_gradient(
@@ -101,32 +111,18 @@ def avg_pool_gradient(
     return run(cpu_pool.avg_pool_gradient, [_shaped(dy, shape)], tuple(x_shape), slides)
 
 
-def run(
-    routine: Callable[..., None], inputs: Sequence[np.ndarray], shape: Shape, *options: Hashable
-) -> np.ndarray:
-    """Plays `routine(tape, *inputs, out, *options)`, where out has the first input's dtype."""
-    out = np.empty(shape, inputs[0].dtype)
-    if out.size:
-        arrays = (*inputs, out)
-        kinds = tuple((array.shape, array.dtype) for array in arrays)
-        program = _program(routine, kinds, options, threads.generation)
-        program.play((memory.aligned_empty((program.arena_size,), BYTE), *arrays))
-    return out
-
-
-@functools.lru_cache(maxsize=128)
-def _program(routine: Callable[..., None], kinds: Any, options: Any, generation: int) -> Program:
-    tape = Tape()
-    routine(tape, *(tape.expose(tape.scratch(*kind)) for kind in kinds), *options)
-    return tape.finish()
-
-
 def _floats(*values: ArrayLike) -> list[np.ndarray]:
     arrays = [np.asarray(value) for value in values]
     dtype = np.result_type(*arrays)
     if dtype not in (FLOAT32, FLOAT64):
         raise TypeError(f"the kernels take float32 or float64, not {dtype}")
     return [np.require(array, dtype, ["C", "A"]) for array in arrays]
+
+
+def _spatial(x: ArrayLike, axes: int) -> ArrayLike:
+    if np.ndim(x) != axes + 2:
+        raise ValueError(f"conv{axes}d needs an input of {axes + 2} axes, not {np.shape(x)}")
+    return x
 
 
 def _shaped(array: np.ndarray, shape: Shape) -> np.ndarray:
