@@ -81,7 +81,7 @@ def top_k(input: Any, k: Any = 1, sorted: bool = True, name: str | None = None) 
 
 
 def in_top_k(predictions: Any, targets: Any, k: Any, name: str | None = None) -> Tensor:
-    """Whether fewer than k of a row's predictions exceed its target's. False unless all are finite."""
+    """Whether a row is finite, and fewer than k of its predictions exceed its target's."""
     with ops.name_scope(name, "in_top_k", [predictions, targets, k]):
         return IN_TOP_K(predictions, targets, k, name=name)
 

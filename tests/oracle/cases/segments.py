@@ -120,12 +120,13 @@ for name in "sort", "argsort":
 case("sort sideways", op("sort", 0, "UP"), floats(3))
 
 
-@program
+@program(oracle=2)
 def unknown_ranks(tf):
     x, ids = tf.placeholder(tf.float32), tf.placeholder(tf.int32)
     ys = [tf.unsorted_segment_mean(x, ids, 5), tf.segment_max(x, ids), tf.nn.top_k(x).values]
     ys += [tf.sort(x, 0)]
-    return tf.Session().run([ys, [tf.gradients(y, x)[0] for y in ys]], {x: TIES, ids: SORTED})
+    slopes = [tf.convert_to_tensor(tf.gradients(y * y, x)[0]) for y in ys]
+    return tf.Session().run([ys, slopes], {x: TIES, ids: SORTED})
 
 
 def sparse(rows, dtype="int32"):
