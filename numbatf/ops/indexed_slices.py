@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from numbatf import ops
-from numbatf.graph.dtypes import DType
+from numbatf.graph.dtypes import DType, as_dtype
 from numbatf.graph.graph import Graph
 from numbatf.graph.tensor import Operation, Tensor, TensorLike
 
-__all__ = ["IndexedSlices"]
+__all__ = ["IndexedSlices", "convert_to_tensor_or_indexed_slices"]
 
 
 class IndexedSlicesValue(NamedTuple):
@@ -45,6 +45,9 @@ class IndexedSlices(TensorLike):
     def device(self) -> str:
         return self.values.device
 
+    def consumers(self) -> list[Operation]:
+        return list(dict.fromkeys(op for part in self._components() for op in part.consumers()))
+
     def with_values(self, values: Tensor) -> IndexedSlices:
         return IndexedSlices(values, self.indices, self.dense_shape)
 
@@ -68,3 +71,14 @@ class IndexedSlices(TensorLike):
     def __repr__(self) -> str:
         shape = "" if self.dense_shape is None else f", dense_shape={self.dense_shape}"
         return f"IndexedSlices(indices={self.indices}, values={self.values}{shape})"
+
+
+def convert_to_tensor_or_indexed_slices(
+    value: Any, dtype: Any = None, name: str | None = None
+) -> Tensor | IndexedSlices:
+    """As `convert_to_tensor`, but IndexedSlices stay as they are."""
+    if not isinstance(value, IndexedSlices):
+        return ops.convert_to_tensor(value, dtype, name)
+    if dtype is not None and not as_dtype(dtype).is_compatible_with(value.dtype):
+        raise ValueError(f"{as_dtype(dtype).name} was requested of {value.dtype.name} slices")
+    return value

@@ -125,7 +125,7 @@ def _(values: list[Shape], axis: Static) -> Shape:
 @CONCAT.gradient
 def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
     *values, axis = op.inputs
-    shapes = [ops.shape(value) for value in values]
+    shapes = ops.shape_n(values)
     starts = CONCAT_OFFSET(ops.cast(axis, dtypes.int32), shapes)
     return [*(ops.slice(dy, *block) for block in zip(starts, shapes, strict=True)), None]
 

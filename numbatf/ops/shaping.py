@@ -22,6 +22,7 @@ __all__ = [
     "rank",
     "reshape",
     "shape",
+    "shape_n",
     "size",
     "squeeze",
     "stop_gradient",
@@ -38,8 +39,14 @@ IDENTITY.gradient(lambda op, dy: dy)
 IDENTITY.passes_slices = True
 
 
-def identity(input: Any, name: str | None = None) -> Tensor:
+def _is_sparse(value: Any) -> bool:
+    return hasattr(value, "dense_shape") and not ops.is_tensor(value)
+
+
+def identity(input: Any, name: str | None = None) -> Any:
     """The same value, as an op of its own: one that can have a name and wait for others."""
+    if hasattr(input, "dense_shape") and hasattr(input, "_components"):
+        return type(input)(*map(IDENTITY, input._components()))
     return IDENTITY(input, name=name)
 
 
@@ -70,6 +77,9 @@ SHAPE.lowering(lambda x, *, out_type: _measured(x.shape, out_type))
 SIZE = Op("Size", "input: T -> out_type", **_MEASURE).no_gradient()
 SIZE.shape(lambda x: ())
 SIZE.lowering(lambda x, *, out_type: _measured(x.size, out_type))
+SHAPE_N = Op("ShapeN", "input: *T -> *out_type", **_MEASURE).no_gradient()
+SHAPE_N.shape(lambda xs: [(sizes.rank(x),) for x in xs])
+SHAPE_N.lowering(lambda xs, *, out_type: [_measured(x.shape, out_type) for x in xs])
 RANK = Op("Rank", "input: T -> int32", shape_only=True).no_gradient()
 RANK.shape(lambda x: ())
 RANK.lowering(lambda x: ir.constant(x.rank, np.int32))
@@ -78,15 +88,24 @@ RANK.lowering(lambda x: ir.constant(x.rank, np.int32))
 def shape(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:
     """A tensor's shape when it is run, as a vector."""
     with ops.name_scope(name, "Shape", [input]) as scope:
+        if _is_sparse(input):
+            return ops.cast(ops.convert_to_tensor(input.dense_shape, dtypes.int64), out_type)
         x = ops.convert_to_tensor(input)
         if sizes.is_known(x.sizes):
             return ops.constant(x.sizes, out_type, name=scope)
         return SHAPE(x, out_type=out_type, name=scope)
 
 
+def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> list[Tensor]:
+    """The shape of each tensor in a list, as one op."""
+    return SHAPE_N(input, out_type=out_type, name=name)
+
+
 def size(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:
     """How many elements a tensor has when it is run."""
     with ops.name_scope(name, "Size", [input]) as scope:
+        if _is_sparse(input):
+            return ops.reduce_prod(ops.cast(input.dense_shape, out_type), 0, name=scope)
         x = ops.convert_to_tensor(input)
         if sizes.is_known(x.sizes):
             return ops.constant(sizes.product(x.sizes), out_type, name=scope)
@@ -96,6 +115,8 @@ def size(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> T
 def rank(input: Any, name: str | None = None) -> Tensor:
     """How many axes a tensor has when it is run."""
     with ops.name_scope(name, "Rank", [input]) as scope:
+        if _is_sparse(input):
+            return SIZE(input.dense_shape, name=scope)
         x = ops.convert_to_tensor(input)
         return RANK(x, name=scope) if x.sizes is None else ops.constant(len(x.sizes), name=scope)
 
@@ -196,6 +217,15 @@ TRANSPOSE = Op("Transpose", "x: T, perm: Tperm -> T", static=["perm"], Tperm=IND
 TRANSPOSE.gradient(lambda op, dy: [transpose(dy, invert_permutation(op.inputs[1])), None])
 
 
+CONJUGATE_TRANSPOSE = Op(
+    "ConjugateTranspose", "x: T, perm: Tperm -> T", static=["perm"], Tperm=INDICES
+)
+CONJUGATE_TRANSPOSE.gradient(
+    lambda op, dy: [CONJUGATE_TRANSPOSE(dy, invert_permutation(op.inputs[1])), None]
+)
+
+
+@CONJUGATE_TRANSPOSE.shape
 @TRANSPOSE.shape
 def _(x: Shape, perm: Static) -> Shape:
     count = sizes.merge_size(
@@ -207,11 +237,18 @@ def _(x: Shape, perm: Static) -> Shape:
 
 
 @TRANSPOSE.lowering
-def _(x: ir.Value, perm: ir.Value) -> ir.Value:
+def _transposed(x: ir.Value, perm: ir.Value) -> ir.Value:
     order = ir.integers(perm)
     if sorted(order) != list(range(x.rank)):
         raise ValueError(f"{order} is not a permutation of the axes of a tensor of rank {x.rank}")
     return ir.transpose(x, order)
+
+
+@CONJUGATE_TRANSPOSE.lowering
+def _(x: ir.Value, perm: ir.Value) -> ir.Value:
+    if x.dtype.kind == "c":
+        x = ir.apply("complex", ir.apply("real", x), -ir.apply("imag", x))
+    return _transposed(x, perm)
 
 
 def transpose(
@@ -225,7 +262,8 @@ def transpose(
             perm = (
                 list(range(len(x.sizes or ())))[::-1] if known else ops.range(rank(x) - 1, -1, -1)
             )
-        return TRANSPOSE(ops.conj(x) if conjugate and x.dtype.is_complex else x, perm, name=scope)
+        op = CONJUGATE_TRANSPOSE if conjugate and x.dtype.is_complex else TRANSPOSE
+        return op(x, perm, name=scope)
 
 
 INVERT_PERMUTATION = Op("InvertPermutation", "x: T -> T", T=INDICES).no_gradient()

@@ -1,6 +1,9 @@
 """Slices: `tf.slice`, `tf.strided_slice` and `x[...]`."""
 
 import builtins
+import contextlib
+import functools
+import math
 import numbers
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numbatf import ir, ops
-from numbatf.graph import dtypes, sizes
+from numbatf.compiler.state import Ref
+from numbatf.graph import dtypes, errors, sizes
 from numbatf.graph.context import Context, Static
 from numbatf.graph.convert import dtype_within
 from numbatf.graph.dtypes import INDICES
@@ -16,6 +20,8 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import Dimension
 from numbatf.graph.sizes import Shape, Size
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.common import same_shape
+from numbatf.ops.constants import zeros_of
 from numbatf_kernels.memory import c_strides
 
 __all__ = ["slice", "strided_slice"]
@@ -106,14 +112,8 @@ def _picks(rank: int, count: int, masks: dict[str, int]) -> list[_Pick]:
         if has("ellipsis_mask", entry):
             gap = len(picks)
         else:
-            kind = (
-                "new"
-                if has("new_axis_mask", entry)
-                else "index"
-                if has("shrink_axis_mask", entry)
-                else "range"
-            )
-            picks.append(_Pick(kind, entry))
+            kind = "index" if has("shrink_axis_mask", entry) else "range"
+            picks.append(_Pick("new" if has("new_axis_mask", entry) else kind, entry))
     spare = rank - sum(pick.kind != "new" for pick in picks)
     if spare < 0:
         raise ValueError(f"Index out of range: {rank - spare} indices for a tensor of rank {rank}")
@@ -255,7 +255,46 @@ def _(*inputs: ir.Value, out: Known, context: Context) -> ir.Value:
     dy = inputs[-1]
     shape, strides, start, offset = walk(out, inputs[1:4], context)
     sizes.merge(shape, dy.shape, "The shapes of the slice and its gradient,")
-    return ir.put(ir.full(out, 0, dy.dtype), dy, strides, start, offset)
+    return ir.put(zeros_of(out, dy.dtype), dy, strides, start, offset)
+
+
+STRIDED_SLICE_ASSIGN = Op(
+    "StridedSliceAssign",
+    "ref: &T, begin: Index, end: Index, strides: Index, value: T -> &T",
+    attrs=_MASKS,
+    static=["begin", "end", "strides"],
+    writes=True,
+    Index=INDICES,
+).no_gradient()
+STRIDED_SLICE_ASSIGN.shape(same_shape)
+
+
+@STRIDED_SLICE_ASSIGN.lowering
+def _(ref: Ref, *inputs: ir.Value, context: Context) -> Ref:
+    x, value = ref.read(), inputs[-1]
+    shape, strides, start, offset = walk(x.shape, inputs[:3], context)
+    if shape != value.shape and math.prod(shape):
+        raise context.error(
+            f"a slice of shape {list(shape)} cannot be assigned a value of shape "
+            f"{list(value.shape)}, which is not broadcast",
+            errors.UnimplementedError,
+        )
+    return ref.write(ir.put(x, value, strides, start, offset) if math.prod(shape) else x)
+
+
+def _assignable(result: Tensor, var: Any) -> Tensor:
+    """Gives a slice its `assign` method, which writes to that part of `var`."""
+    result.assign = functools.partial(_assign, result.op, var)  # type: ignore[attr-defined]
+    return result
+
+
+def _assign(op: Operation, var: Any, val: Any, name: str | None = None) -> Tensor:
+    if var is None:
+        raise ValueError("Sliced assignment is only supported for variables")
+    masks = {mask: op.attrs[mask] for mask in _MASKS}
+    # A name that ends in a slash is taken as it is, whatever scope is open.
+    with contextlib.nullcontext() if name else op.graph.name_scope(f"{op.name}/"):
+        return STRIDED_SLICE_ASSIGN(var, *op.inputs[1:], val, name=name or "_assign", **masks)
 
 
 def strided_slice(
@@ -271,21 +310,23 @@ def strided_slice(
     var: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """`input_[begin[0]:end[0]:strides[0], ...]`. Bit i of a mask changes what entry i means."""
-    masks = dict(
-        zip(
-            _MASKS,
-            (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask),
-            strict=True,
-        )
-    )
-    return STRIDED_SLICE(
-        input_, begin, end, ops.ones_like(begin) if strides is None else strides, name=name, **masks
-    )
+    """`input_[begin[0]:end[0]:strides[0], ...]`. Bit i of a mask changes what entry i means.
+
+    Given the variable `var`, the result's `assign(value)` writes to that slice of it.
+    """
+    bits = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    strides = ops.ones_like(begin) if strides is None else strides
+    masks = dict(zip(_MASKS, bits, strict=True))
+    return _assignable(STRIDED_SLICE(input_, begin, end, strides, name=name, **masks), var)
 
 
 def getitem(x: Any, key: Any) -> Tensor:
-    """x[key], for integers, slices, `...` and `tf.newaxis`. An integer may be a scalar tensor."""
+    """x[key], for integers or scalar tensors, slices, `...` and `tf.newaxis`, or for one mask."""
+    if isinstance(key, bool) or getattr(getattr(key, "dtype", None), "name", None) in (
+        "bool",
+        "bool_ref",
+    ):
+        return ops.boolean_mask(x, key)
     masks, spec = dict(_MASKS), []
     for entry, item in enumerate(key if isinstance(key, list | tuple) else [key]):
         flags = {"ellipsis_mask": item is Ellipsis, "new_axis_mask": item is None}
@@ -296,19 +337,22 @@ def getitem(x: Any, key: Any) -> Tensor:
         elif any(flags.values()):
             spec.append([0, 0, 1])
         else:
-            flags = {"shrink_axis_mask": True}
-            spec.append([_index(item), item + 1, 1])
+            flags, index = {"shrink_axis_mask": True}, _index(item)
+            spec.append([index, _index(index + 1), 1])
         for mask, flag in flags.items():
             masks[mask] |= flag << entry
     with ops.name_scope("strided_slice", values=[x]) as scope:
-        dtype = dtype_within(spec) or dtypes.int32
+        is_wide = any(dtype_within(item) is dtypes.int64 for row in spec for item in row)
+        dtype = dtypes.int64 if is_wide else dtypes.int32
         parts = [
             ops.convert_to_tensor([row[at] for row in spec], dtype, "stack") for at in range(3)
         ]
-        return STRIDED_SLICE(x, *parts, name=scope, **masks)
+        result = STRIDED_SLICE(x, *parts, name=scope, **masks)
+    return _assignable(result, None if isinstance(x, Tensor) else x)
 
 
 def _index(item: Any) -> Any:
+    item = item[()] if isinstance(item, np.ndarray) else item
     if isinstance(item, numbers.Integral | Dimension):
         # Slices clip anyway, and sys.maxsize is a common way to say "to the end".
         return max(min(int(item), 2**31 - 1), -(2**31))

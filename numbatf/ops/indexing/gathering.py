@@ -33,7 +33,7 @@ def _batch_rank(batch_dims: int, rank: int) -> int:
 
 
 @GATHER.shape
-def _(x: Shape, indices: Shape, axis: Static, *, batch_dims: int) -> Shape:
+def _gathered_shape(x: Shape, indices: Shape, axis: Static, *, batch_dims: int) -> Shape:
     x, number = sizes.with_rank_at_least(x, 1, "params"), axis.scalar("the axis")
     if x is None or indices is None:
         return None
@@ -131,9 +131,8 @@ GATHER_ROWS = Op(
     attrs={"validate_indices": True},
     Tindices=INDICES,
 )
-GATHER_ROWS.shape(
-    lambda x, indices: GATHER.shape_rule([x, indices, Static((), np.array(0))], {"batch_dims": 0})  # type: ignore[misc]
-)
+_FIRST_AXIS = Static((), np.array(0))
+GATHER_ROWS.shape(lambda x, indices: _gathered_shape(x, indices, _FIRST_AXIS, batch_dims=0))
 GATHER_ROWS.lowering(lambda x, indices, *, out, context: _gathered(x, indices, 0, 0, out, context))
 GATHER_ROWS.gradient(lambda op, dy: [_rows_gradient(op.inputs[0], op.inputs[1], dy), None])
 

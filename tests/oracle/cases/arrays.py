@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.oracle.harness import case, fails, floats, i32, ints, strings
+from tests.oracle.harness import case, complexes, fails, floats, i32, ints, strings
 
 case(
     "constants",
@@ -197,4 +197,90 @@ case(
     lambda tf, x: tf.strided_slice(x, [0, 3], [2, 0], [1, -1], end_mask=2),
     floats(3, 4),
     gradients=2,
+)
+case("getitem by NumPy", lambda tf, x: x[np.int64(1), np.int32(1) : np.array(3)], floats(3, 4))
+case(
+    "getitem int64",
+    lambda tf, x, i: [x[i], x[:i, 1], x[1:, i]],
+    floats(3, 4),
+    np.int64(2),
+    gradients=1,
+    oracle=2,
+)
+case("getitem by a vector", lambda tf, x, i: x[i], floats(3), i32([1]))
+case("getitem by an array", lambda tf, x: x[np.array([0, 1])], floats(3))
+case("getitem by nothing", lambda tf, x: [x[()], x[...], x[None]], floats(), gradients=1)
+case("getitem by a Dimension", lambda tf, x: x[: tf.Dimension(2)], floats(3))
+case("getitem with no step", lambda tf, x: x[::0], floats(3))
+fails("iterating", lambda tf: list(tf.zeros([2])))
+case("slice int64", lambda tf, x, b: tf.slice(x, b, [-1]), floats(4), np.array([1]))
+case("slice constants too far", lambda tf, x: tf.slice(x, [2], [3]), floats(4))
+case("slice from before", lambda tf, x: tf.slice(x, [-1], [1]), floats(4))
+case("concat a fed axis", lambda tf, x, a: tf.concat([x, x], a), floats(2, 3), i32(-1), gradients=1)
+case("concat one", lambda tf, x: tf.concat(x, 0), floats(2))
+case("concat scalars", lambda tf, x: tf.concat([x, x], 0), floats())
+case("concat two dtypes", lambda tf, x, i: tf.concat([x, i], 0), floats(2), ints(2))
+case("concat a bad axis", lambda tf, x: tf.concat([x, x], 1), floats(2))
+case("stack numbers", lambda tf: [tf.stack([[1, 2], [3, 4]], 1), tf.stack([])])
+case("stack a bad axis", lambda tf, x: tf.stack([x, x], 2), floats(2))
+case("unstack nothing", lambda tf, x: [x, tf.unstack(x, 0)], floats(0, 2))
+case(
+    "transpose conjugate",
+    lambda tf, x: tf.transpose(x, conjugate=True),
+    complexes(2, 3),
+    gradients=1,
+)
+case("transpose negative", lambda tf, x: tf.transpose(x, [-1, 0]), floats(2, 3))
+case("reshape by a number", lambda tf, x: tf.reshape(x, -1), floats(2, 3))
+case(
+    "reshape by static shapes",
+    lambda tf, x: [tf.reshape(x, tf.TensorShape([6])), tf.reshape(x, [tf.Dimension(3), -1])],
+    floats(2, 3),
+)
+case("squeeze nothing", lambda tf, x: tf.squeeze(x, []), floats(1, 2))
+case("expand_dims by a list", lambda tf, x: tf.expand_dims(x, [1]), floats(2))
+case("tile none", lambda tf, x: tf.tile(x, [0, 2]), floats(2, 3), gradients=1)
+case("tile a scalar", lambda tf, x: tf.tile(x, tf.zeros([0], tf.int32)), floats())
+case("tile negative", lambda tf, x: tf.tile(x, [-1]), floats(2))
+case("range as another dtype", lambda tf, n: tf.range(n, dtype=tf.float32), i32(3))
+case("range mixed", lambda tf, n: [tf.range(n), tf.range(0.5, n), tf.range(1, n, 2)], np.int64(4))
+case(
+    "one_hot whole numbers as floats",
+    lambda tf, x: tf.one_hot(x, 3, 1, 0, dtype=tf.float32),
+    i32([1]),
+)
+case("one_hot strings", lambda tf, x: tf.one_hot(x, 3, "y", "n"), i32([1, 4]))
+case("one_hot booleans", lambda tf, x: tf.one_hot(x, 3, True, False), i32(1))
+case(
+    "ones_like booleans",
+    lambda tf, x: [tf.ones_like(x > 0), tf.ones_like([1, 2], tf.bool)],
+    floats(2),
+)
+case("zeros_like plain", lambda tf: [tf.zeros_like([["a"]]), tf.zeros_like(3, optimize=False)])
+case("zeros by a scalar", lambda tf, n: tf.zeros(n), i32(2), oracle=2)
+fails("zeros of an unknown size", lambda tf: tf.zeros([None, 2]))
+fails("zeros of a negative size", lambda tf: tf.zeros([-1, 2]))
+case("fill text", lambda tf, s: tf.fill(s, "a"), np.array([2, 1]))
+
+
+def sparse(tf, values):
+    return tf.SparseTensor([[0, 1], [2, 0]], values, [3, 4])
+
+
+case(
+    "measuring a SparseTensor",
+    lambda tf, x: [measure(sparse(tf, x)) for measure in (tf.shape, tf.size, tf.rank)],
+    floats(2),
+)
+case("identity of a SparseTensor", lambda tf, x: tf.identity(sparse(tf, x)), floats(2), names=False)
+case(
+    "identity of slices",
+    lambda tf, x: tf.identity(tf.IndexedSlices(x, tf.constant([2, 0]), tf.constant([3]))),
+    floats(2),
+    names=False,
+)
+case(
+    "slices stay slices",
+    lambda tf, x: tf.convert_to_tensor_or_indexed_slices(tf.IndexedSlices(x, tf.constant([2, 0]))),
+    floats(2),
 )
