@@ -133,8 +133,10 @@ def _filled(shape: Any, dtype: Any, number: int, name: str | None, default_name:
     with ops.name_scope(name, default_name, [shape]) as scope:
         value = _blank(dtype, number)
         if dtype_within(shape) is None:
-            shape = TensorShape(shape)
+            shape, is_static = TensorShape(shape), isinstance(shape, TensorShape)
             count = shape.num_elements()
+            if count is None and not is_static:
+                raise TypeError(f"{shape} has an unknown size; use tf.shape to get it when run")
             if count is not None and count < 1000:
                 return constant(value, dtype, shape.as_list(), scope)
         dims = shape_tensor(

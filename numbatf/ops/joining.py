@@ -14,7 +14,7 @@ from numbatf.graph.context import Static
 from numbatf.graph.convert import dtype_within
 from numbatf.graph.dtypes import INDICES
 from numbatf.graph.record import Op
-from numbatf.graph.shapes import Dimension
+from numbatf.graph.shapes import Dimension, TensorShape
 from numbatf.graph.sizes import Shape, Size
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.common import one_of
@@ -77,12 +77,23 @@ def unstack(
     return UNPACK(value, num=int(num), axis=axis, name=name)
 
 
+PARALLEL_CONCAT = Op("ParallelConcat", "values: *T -> T", attrs={"shape": ...})
+PARALLEL_CONCAT.lowering(lambda rows: ir.concatenate(rows, 0))
+
+
+@PARALLEL_CONCAT.shape
+def _(rows: list[Shape], *, shape: TensorShape) -> Shape:
+    row = functools.reduce(sizes.merge, [(1, *shape.as_list()[1:]), *rows])
+    return sizes.merge(shape.sizes, row and (len(rows), *row[1:]))
+
+
 def parallel_stack(values: Any, name: str | None = "parallel_stack") -> Tensor:
     """`stack` along the first axis, for tensors whose shape is fully known."""
     with ops.name_scope(name, "parallel_stack", values):
         tensors = [ops.convert_to_tensor(value) for value in values]
         tensors[0].shape.assert_is_fully_defined()
-        return PACK(tensors, name="ParallelConcat")
+        rows = [ops.expand_dims(tensor, 0) for tensor in tensors]
+        return PARALLEL_CONCAT(rows, shape=TensorShape([len(rows), *tensors[0].shape]))
 
 
 def pack(values: Any, axis: int = 0, name: str | None = "pack") -> Tensor:
@@ -165,7 +176,8 @@ def concat(
     if not values:
         raise ValueError("concat() needs at least one tensor")
     if len(values) == 1:
-        return ops.identity(values[0], name or "concat")
+        with ops.name_scope(name, "concat", values):
+            return ops.identity(values[0], "concat")
     return CONCAT(values, axis, name=name)
 
 

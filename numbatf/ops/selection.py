@@ -63,6 +63,7 @@ WHERE.shape(lambda condition: (None, sizes.rank(condition)))
 
 @WHERE.host
 def _(condition: np.ndarray) -> np.ndarray:
+    sizes.with_rank_at_least(condition.shape, 1, "the condition")
     return sifting.coordinates(condition.astype(bool, copy=False))
 
 

@@ -30,8 +30,6 @@ __all__ = [
     "transpose",
 ]
 
-Known = tuple[int, ...]
-
 IDENTITY = Op("Identity", "input: T -> T", moves=True)
 IDENTITY.shape(same_shape)
 IDENTITY.lowering(lambda x: x)
@@ -45,8 +43,8 @@ def _is_sparse(value: Any) -> bool:
 
 def identity(input: Any, name: str | None = None) -> Any:
     """The same value, as an op of its own: one that can have a name and wait for others."""
-    if hasattr(input, "dense_shape") and hasattr(input, "_components"):
-        return type(input)(*map(IDENTITY, input._components()))
+    if _is_sparse(input):
+        return ops.SparseTensor(*map(IDENTITY, (input.indices, input.values, input.dense_shape)))
     return IDENTITY(input, name=name)
 
 
@@ -311,16 +309,22 @@ TILE = Op("Tile", "input: T, multiples: Tmultiples -> T", static=["multiples"], 
 
 @TILE.shape
 def _(x: Shape, multiples: Static) -> Shape:
-    times = multiples.as_shape()
+    sizes.with_rank(multiples.shape, 1, "multiples")
+    times = multiples.entries
     if times is None or x is None:
         return None if times is None and x is None else (None,) * len(times or x or ())
     sizes.merge_size(len(x), len(times), "The rank and the number of multiples")
-    return tuple(sizes.product(pair) for pair in zip(x, times, strict=True))
+    if any(count is not None and count < 0 for count in times):
+        return (None,) * len(x)  # which is an error only when it is run
+    return tuple(0 if 0 in pair else sizes.product(pair) for pair in zip(x, times, strict=True))
 
 
 @TILE.lowering
-def _(x: ir.Value, multiples: ir.Value, *, out: Known) -> ir.Value:
+def _(x: ir.Value, multiples: ir.Value) -> ir.Value:
     pairs = list(zip(ir.integers(multiples), x.shape, strict=True))
+    if any(count < 0 for count, _ in pairs):
+        raise ValueError(f"multiples must not be negative, but are {ir.integers(multiples)}")
+    out = [count * length for count, length in pairs]
     spaced = ir.reshape(x, [number for _, length in pairs for number in (1, length)])
     return ir.reshape(ir.broadcast(spaced, [number for pair in pairs for number in pair]), out)
 

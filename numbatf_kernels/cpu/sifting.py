@@ -33,11 +33,11 @@ def _coordinates(mask: np.ndarray, outer: np.ndarray, out: np.ndarray) -> None:
 
 
 def coordinates(mask: np.ndarray) -> np.ndarray:
-    """A row for each true element of a C-ordered boolean array, as `np.argwhere` gives."""
+    """A row for each true element of a C-ordered boolean array of rank 1 or more."""
     if mask.ndim == 1:
         return mask.nonzero()[0].reshape(-1, 1)
     out = np.empty((np.count_nonzero(mask) + 1, mask.ndim), np.int64)
-    if mask.ndim and mask.size:
+    if mask.size:
         rows = mask.view(np.uint8).reshape(-1, mask.shape[-1])
         direct.call(_coordinates, rows, np.array(mask.shape[:-1], np.int64), out)
     return out[:-1]

@@ -165,7 +165,7 @@ def batch_to_space(
 def required_space_to_batch_paddings(
     input_shape: Any, block_shape: Any, base_paddings: Any = None, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
-    """The least paddings, from `base_paddings` up, that make whole blocks, and crops of the excess."""
+    """The least paddings from `base_paddings` up that make whole blocks, and crops to undo them."""
     with ops.name_scope(name, "required_space_to_batch_paddings", [input_shape, block_shape]):
         shape = ops.convert_to_tensor(input_shape, dtypes.int32, "input_shape")
         block = ops.convert_to_tensor(block_shape, dtypes.int32, "block_shape")

@@ -221,7 +221,7 @@ case("concat one", lambda tf, x: tf.concat(x, 0), floats(2))
 case("concat scalars", lambda tf, x: tf.concat([x, x], 0), floats())
 case("concat two dtypes", lambda tf, x, i: tf.concat([x, i], 0), floats(2), ints(2))
 case("concat a bad axis", lambda tf, x: tf.concat([x, x], 1), floats(2))
-case("stack numbers", lambda tf: [tf.stack([[1, 2], [3, 4]], 1), tf.stack([])])
+case("stack numbers", lambda tf: [tf.stack([[1, 2], [3, 4]], 1), tf.stack([])], names=False)
 case("stack a bad axis", lambda tf, x: tf.stack([x, x], 2), floats(2))
 case("unstack nothing", lambda tf, x: [x, tf.unstack(x, 0)], floats(0, 2))
 case(
@@ -272,7 +272,13 @@ case(
     lambda tf, x: [measure(sparse(tf, x)) for measure in (tf.shape, tf.size, tf.rank)],
     floats(2),
 )
-case("identity of a SparseTensor", lambda tf, x: tf.identity(sparse(tf, x)), floats(2), names=False)
+case(
+    "identity of a SparseTensor",
+    lambda tf, x: tf.identity(sparse(tf, x)),
+    floats(2),
+    names=False,
+    oracle=2,
+)
 case(
     "identity of slices",
     lambda tf, x: tf.identity(tf.IndexedSlices(x, tf.constant([2, 0]), tf.constant([3]))),

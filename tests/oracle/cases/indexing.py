@@ -84,11 +84,12 @@ for depth in 0, 1, 2, 3, 4:
     )
 case(
     "gather_nd nested",
-    lambda tf, x, i: [tf.gather_nd(x, i) ** 2, tf.gather_nd(x, i[0, 0])],
+    lambda tf, x, i: tf.gather_nd(x, i) ** 2,
     floats(3, 4, 2),
     below(3, 2, 3, 2, dtype="int64"),
     gradients=2,
 )
+case("gather_nd one", lambda tf, x, i: tf.gather_nd(x, i), floats(3, 2), i32([2, 1]))
 case("gather_nd too far", lambda tf, x, i: tf.gather_nd(x, i), floats(3, 2), i32([[0, 1], [0, 2]]))
 case(
     "gather_nd in batches",
@@ -128,7 +129,11 @@ case(
     gradients=1,
 )
 for shape in (), (7,), (3, 5), (2, 3, 1, 4), (2, 0):
-    case(f"where in {shape}", lambda tf, m: tf.where(m), bools(*shape), oracle=1 if shape else 2)
+    case(
+        f"where in {shape}",
+        lambda tf, m: tf.where(m),
+        bools(*shape),
+    )
 case(
     "where in numbers",
     lambda tf, x: [tf.where(x), tf.where_v2(tf.cast(x[:2], tf.int8))],
@@ -530,7 +535,9 @@ case(
 )
 case(
     "volume patches",
-    lambda tf, x: tf.extract_volume_patches(x, [1, 2, 2, 3, 1], [1, 1, 2, 2, 1], "SAME"),
+    lambda tf, x: tf.extract_volume_patches(
+        tf.ensure_shape(x, [1, 3, 4, 3, 2]), [1, 2, 2, 3, 1], [1, 1, 2, 2, 1], "SAME"
+    ),
     floats(1, 3, 4, 3, 2),
 )
 
