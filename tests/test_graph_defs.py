@@ -67,7 +67,9 @@ def test_a_missing_op_is_named_before_anything_is_added(graph):
     assert not graph.get_operations()
 
 
-KINDS = strategies.sampled_from(["?", "i1", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"])
+KINDS = strategies.sampled_from(
+    ["?", "i1", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
+)
 
 
 @given(arrays.arrays(KINDS, arrays.array_shapes(min_dims=0, min_side=0)))

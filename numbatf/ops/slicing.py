@@ -3,7 +3,6 @@
 import builtins
 import contextlib
 import functools
-import math
 import numbers
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -57,21 +56,23 @@ def _(x: Shape, begin: Static, size: Static) -> Shape:
 
 
 @SLICE.lowering
-def _(x: ir.Value, begin: ir.Value, size: ir.Value, *, out: Known, context: Context) -> ir.Value:
+def _(x: ir.Value, begin: ir.Value, size: ir.Value, *, context: Context) -> ir.Value:
+    # Only a size of -1 needs its own start, so one plan serves any value of the others.
+    starts = ir.entries(begin)
+    out = [
+        length - ir.integers(start)[0] if wanted == -1 else wanted
+        for length, start, wanted in zip(x.shape, starts, ir.integers(size), strict=True)
+    ]
     room = ir.constant(np.subtract(x.shape, out), begin.dtype)
-    if (ir.evaluate(room) < 0).any():
-        raise ValueError(f"a slice of size {list(out)} does not fit in {list(x.shape)}")
+    if (ir.evaluate(room) < 0).any() or min(out, default=0) < 0:
+        raise ValueError(f"a slice of size {out} does not fit in {list(x.shape)}")
     context.require(
         (begin >= 0) & (begin <= room),
-        lambda at: (
-            f"a slice of size {list(out)} from {at.tolist()} does not fit in {list(x.shape)}"
-        ),
+        lambda at: f"a slice of size {out} from {at.tolist()} does not fit in {list(x.shape)}",
         begin,
     )
     strides = c_strides(x.shape)
-    moves = [
-        ir.cast(at, np.int64) * step for at, step in zip(ir.entries(begin), strides, strict=True)
-    ]
+    moves = [ir.cast(at, np.int64) * step for at, step in zip(starts, strides, strict=True)]
     return ir.take(x, sum(moves, ir.constant(0, np.int64)), out, strides)
 
 
@@ -178,7 +179,30 @@ class Walk(NamedTuple):
     offset: ir.Value
 
 
-def walk(shape: Known, parts: Sequence[ir.Value], context: Context) -> Walk:
+def _moving_range(
+    length: int, count: int, entry: int, values: Sequence[Sequence[ir.Value]], context: Context
+) -> tuple[range, ir.Value]:
+    """A range of `count` indices whose bounds only the run gives: from 0, and how far it moves."""
+    step, masks = ir.integers(values[2][entry])[0], context.op.attrs
+    if step < 0 or (count - 1) * step >= length:
+        raise ir.NotKnownError
+
+    def bound(side: int, mask: str) -> ir.Value:
+        if masks[mask] >> entry & 1:
+            return ir.constant(side * length, np.int64)
+        index = ir.cast(values[side][entry], np.int64)
+        return ir.minimum(ir.maximum(ir.select(index < 0, index + length, index), 0), length)
+
+    begin, end = bound(0, "begin_mask"), bound(1, "end_mask")
+    found = ir.maximum(end - begin + (step - 1), 0) / step
+    context.require(
+        found.eq(count), lambda size: f"a slice of size {size} does not match {count}", found
+    )
+    return range(0, count * step, step), begin
+
+
+def walk(shape: Known, parts: Sequence[ir.Value], context: Context, expected: Known = ()) -> Walk:
+    """With the slice's `expected` shape, one plan serves wherever its ranges start."""
     masks, values = context.op.attrs, [ir.entries(part) for part in parts]
     spec = [
         [ir.integers(item)[0] if item.is_constant else None for item in part] for part in values
@@ -198,7 +222,10 @@ def walk(shape: Known, parts: Sequence[ir.Value], context: Context) -> Walk:
             continue
         chosen = _range(length, entry, spec, masks) if kind == "range" else range(length)
         if chosen is None:
-            raise ir.NotKnownError
+            if len(out) >= len(expected):
+                raise ir.NotKnownError
+            chosen, moved = _moving_range(length, expected[len(out)], entry, values, context)
+            offset += moved * step
         out.append(len(chosen))
         strides.append(step * chosen.step)
         start += step * chosen.start
@@ -253,7 +280,7 @@ STRIDED_SLICE_GRAD.gradient(
 @STRIDED_SLICE_GRAD.lowering
 def _(*inputs: ir.Value, out: Known, context: Context) -> ir.Value:
     dy = inputs[-1]
-    shape, strides, start, offset = walk(out, inputs[1:4], context)
+    shape, strides, start, offset = walk(out, inputs[1:4], context, dy.shape)
     sizes.merge(shape, dy.shape, "The shapes of the slice and its gradient,")
     return ir.put(zeros_of(out, dy.dtype), dy, strides, start, offset)
 
@@ -273,13 +300,15 @@ STRIDED_SLICE_ASSIGN.shape(same_shape)
 def _(ref: Ref, *inputs: ir.Value, context: Context) -> Ref:
     x, value = ref.read(), inputs[-1]
     shape, strides, start, offset = walk(x.shape, inputs[:3], context)
-    if shape != value.shape and math.prod(shape):
+    if 0 in shape:
+        return ref.write(x)
+    if shape != value.shape:
         raise context.error(
             f"a slice of shape {list(shape)} cannot be assigned a value of shape "
             f"{list(value.shape)}, which is not broadcast",
             errors.UnimplementedError,
         )
-    return ref.write(ir.put(x, value, strides, start, offset) if math.prod(shape) else x)
+    return ref.write(ir.put(x, value, strides, start, offset))
 
 
 def _assignable(result: Tensor, var: Any) -> Tensor:

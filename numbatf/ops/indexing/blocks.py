@@ -83,7 +83,7 @@ def _(x: ir.Value, block_shape: ir.Value, paddings: ir.Value, *, out: Known) -> 
     return _rearranged(whole, [x.shape[0], *space, math.prod(rest)], order, out)
 
 
-BATCH_TO_SPACE = Op(
+BATCH_TO_SPACE: Op = Op(
     "BatchToSpaceND",
     "input: T, block_shape: Tblock_shape, crops: Tcrops -> T",
     static=["block_shape", "crops"],

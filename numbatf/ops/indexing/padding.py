@@ -117,7 +117,7 @@ def _(x: ir.Value, paddings: ir.Value, *, mode: str, out: Known) -> ir.Value:
     return result
 
 
-MIRROR_PAD_GRAD = Op(
+MIRROR_PAD_GRAD: Op = Op(
     "MirrorPadGrad",
     "input: T, paddings: Tpaddings -> T",
     attrs={"mode": ...},

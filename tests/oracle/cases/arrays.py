@@ -213,6 +213,22 @@ case("getitem by nothing", lambda tf, x: [x[()], x[...], x[None]], floats(), gra
 case("getitem by a Dimension", lambda tf, x: x[: tf.Dimension(2)], floats(3))
 case("getitem with no step", lambda tf, x: x[::0], floats(3))
 fails("iterating", lambda tf: list(tf.zeros([2])))
+case(
+    "slice at a fed step",
+    lambda tf, x, t: tf.slice(x, [0, t, 1], [-1, 1, -1]),
+    floats(2, 4, 3),
+    i32(2),
+    gradients=2,
+)
+case("slice the rest from too far", lambda tf, x, b: tf.slice(x, b, [-1]), floats(2), i32([3]))
+for ends in (1, 6), (-5, 99), (4, 2), (-99, -1):
+    case(
+        f"getitem fed from {ends}",
+        lambda tf, x, e: [x[e[0] : e[1] : 2, 1:], x[None, :, : e[1]], x[e[0] :, ::-1]],
+        floats(7, 5),
+        i32(ends),
+        gradients=1,
+    )
 case("slice int64", lambda tf, x, b: tf.slice(x, b, [-1]), floats(4), np.array([1]))
 case("slice constants too far", lambda tf, x: tf.slice(x, [2], [3]), floats(4))
 case("slice from before", lambda tf, x: tf.slice(x, [-1], [1]), floats(4))
