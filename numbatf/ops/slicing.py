@@ -1,17 +1,15 @@
 """Slices: `tf.slice`, `tf.strided_slice` and `x[...]`."""
 
 import builtins
-import contextlib
 import functools
 import numbers
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from numbatf import ir, ops
-from numbatf.compiler.state import Ref
-from numbatf.graph import dtypes, errors, sizes
+from numbatf.graph import dtypes, sizes
 from numbatf.graph.context import Context, Static
 from numbatf.graph.convert import dtype_within
 from numbatf.graph.dtypes import INDICES
@@ -19,7 +17,6 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import Dimension
 from numbatf.graph.sizes import Shape, Size
 from numbatf.graph.tensor import Operation, Tensor
-from numbatf.ops.common import same_shape
 from numbatf.ops.constants import zeros_of
 from numbatf_kernels.memory import c_strides
 
@@ -208,7 +205,8 @@ def walk(shape: Known, parts: Sequence[ir.Value], context: Context, expected: Kn
         [ir.integers(item)[0] if item.is_constant else None for item in part] for part in values
     ]
     axes = enumerate(zip(shape, c_strides(shape), strict=True))
-    out, strides, start, offset = [], [], 0, ir.constant(0, np.int64)
+    out: list[int] = []
+    strides, start, offset = [], 0, ir.constant(0, np.int64)
     for kind, entry in _picks(len(shape), parts[0].size, masks):
         axis, (length, step) = (0, (1, 0)) if kind == "new" else next(axes)
         if kind == "index":
@@ -285,45 +283,15 @@ def _(*inputs: ir.Value, out: Known, context: Context) -> ir.Value:
     return ir.put(zeros_of(out, dy.dtype), dy, strides, start, offset)
 
 
-STRIDED_SLICE_ASSIGN = Op(
-    "StridedSliceAssign",
-    "ref: &T, begin: Index, end: Index, strides: Index, value: T -> &T",
-    attrs=_MASKS,
-    static=["begin", "end", "strides"],
-    writes=True,
-    Index=INDICES,
-).no_gradient()
-STRIDED_SLICE_ASSIGN.shape(same_shape)
-
-
-@STRIDED_SLICE_ASSIGN.lowering
-def _(ref: Ref, *inputs: ir.Value, context: Context) -> Ref:
-    x, value = ref.read(), inputs[-1]
-    shape, strides, start, offset = walk(x.shape, inputs[:3], context)
-    if 0 in shape:
-        return ref.write(x)
-    if shape != value.shape:
-        raise context.error(
-            f"a slice of shape {list(shape)} cannot be assigned a value of shape "
-            f"{list(value.shape)}, which is not broadcast",
-            errors.UnimplementedError,
-        )
-    return ref.write(ir.put(x, value, strides, start, offset))
-
-
-def _assignable(result: Tensor, var: Any) -> Tensor:
+def _assignable(result: Tensor, var: Any = None) -> Tensor:
     """Gives a slice its `assign` method, which writes to that part of `var`."""
-    result.assign = functools.partial(_assign, result.op, var)  # type: ignore[attr-defined]
+    assign = _refuse if var is None else functools.partial(ops.state.assign_slice, var, result)
+    result.assign = assign  # type: ignore[attr-defined]
     return result
 
 
-def _assign(op: Operation, var: Any, val: Any, name: str | None = None) -> Tensor:
-    if var is None:
-        raise ValueError("Sliced assignment is only supported for variables")
-    masks = {mask: op.attrs[mask] for mask in _MASKS}
-    # A name that ends in a slash is taken as it is, whatever scope is open.
-    with contextlib.nullcontext() if name else op.graph.name_scope(f"{op.name}/"):
-        return STRIDED_SLICE_ASSIGN(var, *op.inputs[1:], val, name=name or "_assign", **masks)
+def _refuse(value: Any, name: str | None = None) -> NoReturn:
+    raise ValueError("Sliced assignment is only supported for variables")
 
 
 def strided_slice(
@@ -376,8 +344,7 @@ def getitem(x: Any, key: Any) -> Tensor:
         parts = [
             ops.convert_to_tensor([row[at] for row in spec], dtype, "stack") for at in range(3)
         ]
-        result = STRIDED_SLICE(x, *parts, name=scope, **masks)
-    return _assignable(result, None if isinstance(x, Tensor) else x)
+        return _assignable(STRIDED_SLICE(x, *parts, name=scope, **masks))
 
 
 def _index(item: Any) -> Any:
