@@ -1,5 +1,6 @@
 """Random tensors. Given both seeds, they are the values that TensorFlow gives."""
 
+import math
 import secrets
 from typing import Any
 
@@ -8,11 +9,13 @@ import numpy as np
 from numbatf import ir, ops
 from numbatf.compiler.lower import LoweringContext
 from numbatf.graph import dtypes, sizes
+from numbatf.graph.context import Context
 from numbatf.graph.dtypes import FLOATS, INDICES, DType
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.common import shape_tensor
+from numbatf_kernels.codegen.scalars import is_half
 from numbatf_kernels.cpu import philox
 
 __all__ = ["get_seed", "random_normal", "random_uniform", "set_random_seed", "truncated_normal"]
@@ -42,8 +45,8 @@ def seeds(op_seed: int | None) -> dict[str, int | None]:
     return dict(zip(SEEDS, get_seed(op_seed), strict=True))
 
 
-def draw(context: LoweringContext, distribution: str, shape: Known, dtype: Any) -> ir.Value:
-    """Values from the op's own generator, which then moves on."""
+def reserve(context: LoweringContext, counters: int) -> ir.Value:
+    """The state of the op's own generator, which then moves on by `counters`."""
 
     def start() -> np.ndarray:
         pair = [context.op.attrs[name] % 2**64 for name in SEEDS]
@@ -51,11 +54,38 @@ def draw(context: LoweringContext, distribution: str, shape: Known, dtype: Any) 
 
     generator = context.own_state(start)
     state = generator.read()
-    (values,) = ir.call(philox.fill, [state], [(shape, dtype)], distribution)
-    generator.write(
-        state + ir.constant([0, 0, values.size * philox.COUNTERS_PER_OUTPUT], np.uint64)
-    )
-    return values
+    generator.write(state + ir.constant([0, 0, counters], np.uint64))
+    return state
+
+
+def reserve_outputs(context: LoweringContext, shape: Known) -> ir.Value:
+    return reserve(context, math.prod(shape) * philox.COUNTERS_PER_OUTPUT)
+
+
+def values_from(state: ir.Value, distribution: str, shape: Known, dtype: Any) -> ir.Value:
+    """A generator's next values. They are float32 where `dtype` is a 16-bit float."""
+    if is_half(np.dtype(dtype)):
+        if distribution == "uniform":
+            # Rounding a float32 could give 1, so a 16-bit float takes just the bits that it has.
+            steps = 1 << (10 if dtype == np.float16 else 7)
+            bits = values_from(state, "bits", shape, np.uint32)
+            return ir.cast(bits & steps - 1, np.float32) / steps
+        dtype = np.float32
+    return ir.call(philox.fill, [state], [(shape, dtype)], distribution)[0]
+
+
+def integers_from(
+    state: ir.Value, low: ir.Value, high: ir.Value, shape: Known, context: Context
+) -> ir.Value:
+    bits = values_from(state, "bits", shape, f"u{low.dtype.itemsize}")
+    if bits.size:
+        context.require(low < high, "Need minval < maxval, got {} >= {}".format, low, high)
+    return low + ir.cast(ir.apply("remainder", bits, ir.cast(high - low, bits.dtype)), low.dtype)
+
+
+def draw(context: LoweringContext, distribution: str, shape: Known, dtype: Any) -> ir.Value:
+    """Values from the op's own generator."""
+    return values_from(reserve_outputs(context, shape), distribution, shape, dtype)
 
 
 def _distribution(name: str, distribution: str) -> Op:
@@ -73,11 +103,7 @@ def _distribution(name: str, distribution: str) -> Op:
 
     @op.lowering
     def _(shape: ir.Value, *, dtype: DType, out: Known, context: LoweringContext) -> ir.Value:
-        if dtype.size > 2 or distribution != "uniform":
-            return draw(context, distribution, out, np.result_type(dtype.storage, np.float32))
-        # Rounding a float32 could give 1, so a 16-bit float takes just the bits that it has.
-        steps = 1 << (10 if dtype is dtypes.float16 else 7)
-        return ir.cast(draw(context, "bits", out, np.uint32) & steps - 1, np.float32) / steps
+        return draw(context, distribution, out, dtype.storage)
 
     return op.no_gradient()
 
@@ -98,7 +124,7 @@ UNIFORM_INT = Op(
 
 
 @UNIFORM_INT.shape
-def _(shape: Any, low: sizes.Shape, high: sizes.Shape) -> sizes.Shape:
+def integers_shape(shape: Any, low: sizes.Shape, high: sizes.Shape) -> sizes.Shape:
     sizes.with_rank(low, 0, "minval")
     sizes.with_rank(high, 0, "maxval")
     return shape.as_shape()
@@ -108,12 +134,17 @@ def _(shape: Any, low: sizes.Shape, high: sizes.Shape) -> sizes.Shape:
 def _(
     shape: ir.Value, low: ir.Value, high: ir.Value, *, out: Known, context: LoweringContext
 ) -> ir.Value:
-    bits = draw(context, "bits", out, f"u{low.dtype.itemsize}")
-    if bits.size:
-        context.require(
-            low < high, lambda *ends: "Need minval < maxval, got {} >= {}".format(*ends), low, high
-        )
-    return low + ir.cast(ir.apply("remainder", bits, ir.cast(high - low, bits.dtype)), low.dtype)
+    return integers_from(reserve_outputs(context, out), low, high, out, context)
+
+
+def uniform_limits(minval: Any, maxval: Any, dtype: Any) -> tuple[Tensor, Tensor]:
+    dtype = dtypes.as_dtype(dtype).base_dtype
+    if dtype not in FLOATS | INDICES:
+        raise ValueError(f"Invalid dtype {dtype!r}")
+    if maxval is None and dtype.is_integer:
+        raise ValueError(f"Must specify maxval for integer dtype {dtype!r}")
+    low = ops.convert_to_tensor(minval, dtype, "min")
+    return low, ops.convert_to_tensor(1 if maxval is None else maxval, dtype, "max")
 
 
 def random_uniform(
@@ -125,16 +156,10 @@ def random_uniform(
     name: str | None = None,
 ) -> Tensor:
     """Values spread evenly from `minval` up to, but not including, `maxval` (1 for floats)."""
-    dtype = dtypes.as_dtype(dtype).base_dtype
-    if dtype not in FLOATS | INDICES:
-        raise ValueError(f"Invalid dtype {dtype!r}")
-    if maxval is None and dtype.is_integer:
-        raise ValueError(f"Must specify maxval for integer dtype {dtype!r}")
     with ops.name_scope(name, "random_uniform", [shape, minval, maxval]) as scope:
         shape = shape_tensor(shape)
-        low = ops.convert_to_tensor(minval, dtype, "min")
-        high = ops.convert_to_tensor(1 if maxval is None else maxval, dtype, "max")
-        if dtype.is_integer:
+        low, high = uniform_limits(minval, maxval, dtype)
+        if low.dtype.is_integer:
             return UNIFORM_INT(shape, low, high, name=scope, **seeds(seed))
         return ops.add(UNIFORM(shape, dtype=dtype, **seeds(seed)) * (high - low), low, scope)
 

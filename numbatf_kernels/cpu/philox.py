@@ -6,10 +6,11 @@ One lane of a vector works on one group.
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from numbatf_kernels.codegen import native, simd, target, vmath
+from numbatf_kernels.codegen import jit, native, simd, target, vmath
 from numbatf_kernels.codegen.builder import Function, Variable, Words, either, loop, repeat, share
 from numbatf_kernels.codegen.simd import FLOAT32, FLOAT64, INT32, UINT32, UINT64, Vec
 from numbatf_kernels.memory import Span
@@ -105,3 +106,22 @@ def _truncated(key: Vec, high: Vec, low: Vec, dtype: np.dtype) -> list[Vec]:
         counter.set(counter.get() + 1)
         go_on((found.get() < group).any())
     return [value.get() for value in values]
+
+
+@jit.helper
+def words_at(state: Any, skipped: int) -> tuple[int, int, int, int]:
+    """For kernels that draw one value at a time: the four words of one counter."""
+    low, high, key = np.int64(state[2]) + skipped, np.int64(state[1]), np.int64(state[0])
+    a, b, c, d = low, low >> 32, high, high >> 32
+    keys, mask = (key, key >> 32), 0xFFFFFFFF
+    for _ in range(10):
+        first, second = (a & mask) * _MULTIPLIERS[0], (c & mask) * _MULTIPLIERS[1]
+        a, b, c, d = second >> 32 ^ b ^ keys[0], second, first >> 32 ^ d ^ keys[1], first
+        keys = keys[0] + _KEY_STEPS[0], keys[1] + _KEY_STEPS[1]
+    return a & mask, b & mask, c & mask, d & mask
+
+
+@jit.helper
+def fraction(first: int, second: int) -> float:
+    """A float64 in [0, 1) from two words."""
+    return ((first & 0xFFFFF) << 32 | second) * 2.0**-52

@@ -28,7 +28,8 @@ def over_batch(tape: Tape, *arguments: Any) -> None:
 
 
 @jit.helper
-def _share(count: int, part: int, parts: int) -> range:
+def share(count: int, part: int, parts: int) -> range:
+    """One part of range(count)."""
     return range(count * np.int64(part) // parts, count * (np.int64(part) + 1) // parts)
 
 
@@ -74,7 +75,7 @@ def _cholesky(a: Array, out: Array) -> None:
 def cholesky(a: Array, out: Array, parts: int) -> None:
     """Reads lower triangles. A diagonal that is not all positive marks a failure."""
     for part in prange(parts):
-        for at in _share(len(a), part, parts):
+        for at in share(len(a), part, parts):
             _cholesky(a[at], out[at])
 
 
@@ -102,7 +103,7 @@ def _lu(a: Array, out: Array, order: Array) -> int:
 def lu(a: Array, out: Array, order: Array, sign: Array, parts: int) -> None:
     """a[order] = L U, both in `out`. `sign` is that of the permutation."""
     for part in prange(parts):
-        for at in _share(len(a), part, parts):
+        for at in share(len(a), part, parts):
             sign[at] = _lu(a[at], out[at], order[at])
 
 
@@ -121,7 +122,7 @@ def _substitute(a: Array, x: Array, lower: int, unit: int) -> None:
 @jit.kernel(parallel=True)
 def triangular_solve(a: Array, b: Array, out: Array, lower: int, parts: int) -> None:
     for part in prange(parts):
-        for at in _share(len(a), part, parts):
+        for at in share(len(a), part, parts):
             _copy(b[at], out[at])
             _substitute(a[at], out[at], lower, 0)
 
@@ -139,7 +140,7 @@ def _lu_solve(factors: Array, order: Array, b: Array, out: Array) -> None:
 def lu_solve(factors: Array, order: Array, b: Array, out: Array, parts: int) -> None:
     """Solves with what `lu` gave."""
     for part in prange(parts):
-        for at in _share(len(b), part, parts):
+        for at in share(len(b), part, parts):
             _lu_solve(factors[at], order[at], b[at], out[at])
 
 
@@ -186,7 +187,7 @@ def _qr(a: Array, q: Array, r: Array, taus: Array) -> None:
 def qr(a: Array, q: Array, r: Array, taus: Array, parts: int) -> None:
     """Householder's method, for real matrices. `r` has a's shape, and `taus` is scratch."""
     for part in prange(parts):
-        for at in _share(len(a), part, parts):
+        for at in share(len(a), part, parts):
             _qr(a[at], q[at], r[at], taus[at])
 
 
@@ -266,5 +267,43 @@ def diagonalize(
     rising. `ut`, `vt` and `work` are float64, and either of the first two may have no columns.
     """
     for part in prange(parts):
-        for at in _share(len(a), part, parts):
+        for at in share(len(a), part, parts):
             _diagonalize(a[at], values[at], ut[at], vt[at], work[at], symmetric)
+
+
+@jit.helper
+def _tridiagonal(bands: Array, x: Array, pivoting: int) -> None:
+    """Eliminates in place. The row of subdiagonals comes to hold the second superdiagonal."""
+    upper, main, lower, last = bands[0], bands[1], bands[2], len(x) - 1
+    for i in range(last):
+        below, lower[i] = lower[i + 1], 0
+        if pivoting and abs(below) > abs(main[i]):
+            below, main[i] = main[i], below
+            upper[i], main[i + 1] = main[i + 1], upper[i]
+            if i + 1 < last:
+                lower[i], upper[i + 1] = upper[i + 1], 0
+            _swap_rows(x, i, i + 1)
+        factor = np.divide(below, main[i])
+        main[i + 1] -= factor * upper[i]
+        upper[i + 1] -= factor * lower[i]
+        _subtract_row(x, i + 1, factor, i, 0)
+    for step in range(len(x)):
+        i = last - step
+        if step > 0:
+            _subtract_row(x, i, upper[i], i + 1, 0)
+        if step > 1:
+            _subtract_row(x, i, lower[i], i + 2, 0)
+        for j in range(x.shape[1]):
+            x[i, j] = np.divide(x[i, j], main[i])
+
+
+@jit.kernel(parallel=True)
+def tridiagonal_solve(
+    bands: Array, b: Array, out: Array, work: Array, pivoting: int, parts: int
+) -> None:
+    """`bands` has the diagonals from the top down. The middle row of `work` gets the pivots."""
+    for part in prange(parts):
+        for at in share(len(b), part, parts):
+            _copy(bands[at], work[at])
+            _copy(b[at], out[at])
+            _tridiagonal(work[at], out[at], pivoting)

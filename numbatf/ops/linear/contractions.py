@@ -278,7 +278,7 @@ def sparse_matmul(
     b_is_sparse: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """The float32 product of two dense matrices of float32 or bfloat16, which may be mostly zero."""
+    """The float32 product of dense float32 or bfloat16 matrices, which may be mostly zero."""
     with ops.name_scope(name, "SparseMatMul", [a, b]) as scope:
         pair = ops.convert_to_tensor(a, name="a"), ops.convert_to_tensor(b, name="b")
         if any(x.dtype.base_dtype not in (dtypes.float32, dtypes.bfloat16) for x in pair):

@@ -53,7 +53,7 @@ def each_matrix(
     inputs: Sequence[np.ndarray],
     results: Sequence[tuple[Sequence[int], Any]],
 ) -> list[np.ndarray]:
-    """Maps `function`, which calls LAPACK, over a batch. `results` are one call's (shape, dtype)."""
+    """Maps a call to LAPACK over a batch. `results` are one call's (shape, dtype)."""
     batch = inputs[0].shape[:-2]
     if not inputs[0].size or not any(math.prod(shape) for shape, _ in results):
         return [np.zeros((*batch, *shape), dtype) for shape, dtype in results]
