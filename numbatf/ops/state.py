@@ -6,6 +6,7 @@ from numbatf import ir
 from numbatf.compiler.lower import LoweringContext
 from numbatf.compiler.state import Ref
 from numbatf.graph import errors, sizes
+from numbatf.graph.convert import REGISTRY
 from numbatf.graph.dtypes import INDICES, NUMBERS
 from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
@@ -94,7 +95,7 @@ def assign_sub(
 SLICE_ASSIGN = Op(
     "StridedSliceAssign",
     "ref: &T, begin: Index, end: Index, strides: Index, value: T -> &T",
-    attrs=slicing.STRIDED_SLICE.attrs,
+    attrs=REGISTRY["StridedSlice"].attrs,
     static=["begin", "end", "strides"],
     writes=True,
     Index=INDICES,

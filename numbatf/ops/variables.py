@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from numbatf import ops
 from numbatf.compiler.prune import needed_ops
@@ -54,9 +54,8 @@ class _Creatable(type):
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         if cls is not Variable or not variable_options.creators.stack:
             return super().__call__(*args, **kwargs)
-        bound = inspect.signature(Variable.__init__).bind(None, *args, **kwargs)
+        bound = Variable.__signature__.bind(*args, **kwargs)
         bound.apply_defaults()
-        del bound.arguments["self"]
         return variable_options.through_creators(super().__call__, bound.arguments)
 
 
@@ -80,6 +79,7 @@ class Variable(TensorLike, metaclass=_Creatable):
     depends on and no others; fetching it gives the value that the run leaves.
     """
 
+    __signature__: ClassVar[inspect.Signature]
     SaveSliceInfo = variable_options.SaveSliceInfo
     _save_slice_info: variable_options.SaveSliceInfo | None = None
 
@@ -289,6 +289,10 @@ class Variable(TensorLike, metaclass=_Creatable):
 
     def __repr__(self) -> str:
         return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
+
+# The metaclass would otherwise hide the arguments from `inspect` and from editors.
+Variable.__signature__ = inspect.signature(functools.partial(Variable.__init__, None))  # type: ignore[arg-type]
 
 
 def _has_scopes() -> bool:

@@ -13,7 +13,7 @@ from absl.testing import absltest
 
 from numbatf import ops
 from numbatf.graph import dtypes, errors
-from numbatf.graph.defaults import get_default_session
+from numbatf.graph.defaults import get_default_session, stacks
 from numbatf.graph.graph import Graph, get_default_graph, reset_default_graph
 from numbatf.runtime.session import Session
 from numbatf.support.testing import get_temp_dir
@@ -49,6 +49,9 @@ class TestCase(absltest.TestCase):
         super().setUp()
         random.seed(_SEED)
         np.random.seed(_SEED)
+        # An earlier test may have left a graph open, as an InteractiveSession does.
+        self.addCleanup(stacks.graphs.extend, list(stacks.graphs))
+        stacks.graphs.clear()
         reset_default_graph()
         ops.set_random_seed(_SEED)
 
@@ -117,7 +120,7 @@ class TestCase(absltest.TestCase):
     ) -> threading.Thread:
         """A thread, not yet started, whose exception fails this test."""
         thread = _CheckedThread(target=target, args=args or (), kwargs=kwargs)
-        self.addCleanup(lambda: thread.ident and thread.join())
+        self.addCleanup(lambda: thread.join() if thread.ident else None)
         return thread
 
     def _array(self, value: Any) -> np.ndarray:

@@ -273,7 +273,7 @@ class Identity(Initializer):
         whole = shape if partition_info is None else partition_info.full_shape
         if len(whole) != 2:
             raise ValueError(f"An identity matrix has two axes, but got the shape {whole}")
-        matrix = ops.eye(*map(int, whole), dtype=self.dtype if dtype is None else dtype)
+        matrix = ops.eye(int(whole[0]), int(whole[1]), dtype=self.dtype if dtype is None else dtype)
         if partition_info is not None:
             matrix = ops.slice(matrix, partition_info.var_offset, shape)
         return self.gain * matrix
