@@ -42,8 +42,10 @@ class _CheckedThread(threading.Thread):
 class TestCase(absltest.TestCase):
     """Each test starts with a new default graph, and with fixed seeds."""
 
-    _cached: tuple[Session, Graph | None, Any] | None = None
-    _temp_dir: str | None = None
+    def __init__(self, methodName: str = "runTest") -> None:
+        super().__init__(methodName)
+        self._cached: tuple[Session, Graph | None, Any] | None = None
+        self._temp_dir: str | None = None
 
     def setUp(self) -> None:
         super().setUp()

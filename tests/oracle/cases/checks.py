@@ -75,7 +75,7 @@ def messages(tf):
     feeds = {x: np.arange(12).reshape(2, 2, 3) / 3, text: [b"a\n", b"\xff'"]}
     data = ["words", x, tf.shape(x), x > 1, tf.cast(x, tf.float64), tf.zeros([0, 2])]
     checks = [tf.Assert(tf.reduce_all(x > 1), data, limit) for limit in (None, 0, 1, 7, 99, -1)]
-    checks += [tf.Assert(False, [text, 1]), tf.assert_equal(x, 2.0, message="m", name="two")]
+    checks += [tf.Assert(False, [text, 1]), tf.assert_less(x, 2.0, message="m")]
     checks += [tf.check_numerics(y, "m") for y in (x / 0, 1 / x, tf.sqrt(-x))]
     checks += [tf.assert_rank(x, 2), tf.assert_rank_in(x, [1, 4]), tf.assert_rank_at_least(x, 3)]
     with tf.Session() as session:
@@ -243,3 +243,25 @@ def gradient_checker(tf):
             test.compute_gradient_error([x], [[2, 2]], y, [2, 1]) < 1e-8,
             test.compute_gradient_error(x, [2, 2], x * tf.stop_gradient(x), [2, 2], start),
         )
+
+
+@program
+def checks_in_bodies(tf):
+    limit, seen = tf.placeholder(tf.int32, []), []
+
+    def step(count):
+        note = tf.py_func(lambda value: seen.append(int(value)), [count], [])
+        with tf.control_dependencies([tf.assert_less(count, 3, message="far")]):
+            checked = tf.identity(count)
+        with tf.control_dependencies([note]):
+            return checked + 1
+
+    def refuse():
+        with tf.control_dependencies([tf.Assert(False, ["never"])]):
+            return tf.identity(limit)
+
+    loop = tf.while_loop(lambda count: count < limit, step, [0], parallel_iterations=1)
+    branch = tf.cond(limit > 3, refuse, lambda: limit)
+    with tf.Session() as session:
+        passed = session.run([loop, branch], {limit: 3}), list(seen)
+        return passed, [raised(lambda y=y: y.eval({limit: 5})) for y in (loop, branch)]
