@@ -4,14 +4,14 @@ from typing import Any
 
 from numbatf import ir, ops
 from numbatf.graph.context import Context, Static
-from numbatf.graph.dtypes import INDICES
+from numbatf.graph.dtypes import INDICES, float32, int64
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.sparsity import positions
-from numbatf.ops.sparsity.tensors import as_sparse
+from numbatf.ops.sparsity.tensors import SparseTensor, as_sparse
 
-__all__ = ["sparse_tensor_to_dense", "sparse_to_dense"]
+__all__ = ["sparse_tensor_to_dense", "sparse_to_dense", "sparse_to_indicator"]
 
 TO_DENSE = Op(
     "SparseToDense",
@@ -96,3 +96,33 @@ def sparse_tensor_to_dense(
     x = as_sparse(sp_input)
     default = ops.zeros([], x.dtype) if default_value is None else default_value
     return sparse_to_dense(x.indices, x.dense_shape, x.values, default, validate_indices, name)
+
+
+def sparse_to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Tensor:
+    """Booleans whose last axis, of `vocab_size`, is true at the ids that `sp_input` holds."""
+    ids = as_sparse(sp_input)
+    with ops.name_scope(name, "SparseToIndicator", ids._components()) as scope:
+        marks = ids.with_values(ops.fill(ops.shape(ids.values), True))
+        marked = ops.sparse_merge(ids, marks, vocab_size, scope, already_sorted=True)
+        return sparse_tensor_to_dense(marked, False, validate_indices=False, name=scope)
+
+
+def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
+    """The elements of a tensor that are not zero, as a sparse tensor."""
+    with ops.name_scope(name, "dense_to_sparse", [tensor]):
+        tensor = ops.convert_to_tensor(tensor)
+        indices = ops.where(ops.not_equal(tensor, ops.zeros([], tensor.dtype)))
+        values = ops.gather_nd(tensor, indices)
+        return SparseTensor(indices, values, ops.shape(tensor, out_type=int64))
+
+
+def eye(
+    num_rows: Any, num_columns: Any = None, dtype: Any = float32, name: str | None = None
+) -> SparseTensor:
+    """A sparse matrix with ones on its diagonal."""
+    with ops.name_scope(name, "eye", [num_rows, num_columns]):
+        rows = ops.cast(num_rows, int64)
+        columns = rows if num_columns is None else ops.cast(num_columns, int64)
+        count = ops.minimum(rows, columns)
+        diagonal = ops.range(count, dtype=int64)
+        return SparseTensor(ops.stack([diagonal] * 2, 1), ops.ones([count], dtype), [rows, columns])

@@ -83,6 +83,18 @@ class SparseTensor:
         """A tensor with other values at the same positions."""
         return SparseTensor(self.indices, new_values, self.dense_shape)
 
+    def __mul__(self, dense: Any) -> SparseTensor:
+        return _arithmetic().scale(self, dense, "mul")
+
+    def __truediv__(self, dense: Any) -> SparseTensor:
+        return _arithmetic().scale(self, dense, "truediv")
+
+    def __div__(self, dense: Any) -> SparseTensor:
+        return _arithmetic().scale(self, dense, "div")
+
+    __rmul__ = __mul__
+    __array_priority__ = 100  # NumPy then leaves `array * sparse` to the sparse tensor
+
     def _components(self) -> list[Tensor]:
         return [self.indices, self.values, self.dense_shape]
 
@@ -97,6 +109,13 @@ class SparseTensor:
             f"SparseTensor(indices={self.indices}, values={self.values}, "
             f"dense_shape={self.dense_shape})"
         )
+
+
+def _arithmetic() -> Any:
+    """The module of the operators, which itself needs SparseTensor."""
+    from numbatf.ops.sparsity import elementwise
+
+    return elementwise
 
 
 def count_and_rank(
@@ -114,6 +133,11 @@ def count_and_rank(
 
 def is_sparse(value: Any) -> bool:
     return isinstance(value, SparseTensor | SparseTensorValue)
+
+
+def static_dense_shape(x: SparseTensor) -> list[int] | None:
+    """The dense shape, if all of it is known while the graph is built."""
+    return x.shape.as_list() if x.shape.is_fully_defined() else None
 
 
 def as_sparse(value: Any) -> SparseTensor:

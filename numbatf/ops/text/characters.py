@@ -1,0 +1,99 @@
+"""Lengths, case, stripping and substrings."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from numbatf.graph import sizes
+from numbatf.graph.dtypes import INDICES
+from numbatf.graph.record import Op
+from numbatf.graph.sizes import Shape
+from numbatf.graph.tensor import Tensor
+from numbatf.ops.text.elements import choice, collected, each, elementwise, items
+
+__all__ = ["string_strip", "substr"]
+
+_UNITS = "BYTE", "UTF8_CHAR"
+_CONTINUATIONS = bytes(range(0x80, 0xC0))  # the bytes of UTF-8 that start no character
+
+LENGTH = elementwise("StringLength", "int32", unit="BYTE")
+
+
+@LENGTH.host
+def _(x: np.ndarray, *, unit: str) -> np.ndarray:
+    counted = x if unit == "BYTE" else each(bytes.translate, x, None, _CONTINUATIONS)
+    return each(len, counted, dtype=np.int32)
+
+
+def length(input: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
+    """Each string's length in bytes, or with "UTF8_CHAR" in characters."""
+    return LENGTH(input, unit=choice(unit, "unit", *_UNITS), name=name)
+
+
+def _case_change(name: str, method: str) -> Op:
+    op = elementwise(name, encoding="")
+
+    def of_unicode(text: bytes) -> bytes:
+        return getattr(text.decode(errors="replace"), method)().encode()
+
+    @op.host
+    def _(x: np.ndarray, *, encoding: str) -> np.ndarray:
+        choice(encoding, "encoding", "", "utf-8")
+        return each(of_unicode if encoding else getattr(bytes, method), x)
+
+    return op
+
+
+LOWER = _case_change("StringLower", "lower")
+UPPER = _case_change("StringUpper", "upper")
+
+
+def lower(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
+    """Each string in lower case: its ASCII letters, or with "utf-8" all of them."""
+    return LOWER(input, encoding=encoding, name=name)
+
+
+def upper(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
+    """Each string in upper case: its ASCII letters, or with "utf-8" all of them."""
+    return UPPER(input, encoding=encoding, name=name)
+
+
+STRIP = elementwise("StringStrip")
+STRIP.host(lambda x: each(bytes.strip, x))
+
+
+def string_strip(input: Any, name: str | None = None) -> Tensor:
+    """Each string without the whitespace at its ends."""
+    return STRIP(input, name=name)
+
+
+SUBSTR = Op("Substr", "input: string, pos: T, len: T -> string", attrs={"unit": "BYTE"}, T=INDICES)
+
+
+@SUBSTR.shape
+def _(x: Shape, start: Shape, count: Shape) -> Shape:
+    sizes.merge(start, count, "The shapes of pos and len")
+    return sizes.broadcast(x, start)
+
+
+@SUBSTR.host
+def _(x: np.ndarray, start: np.ndarray, count: np.ndarray, *, unit: str) -> np.ndarray:
+    x, start, count = np.broadcast_arrays(x, start, count)
+    by_character = unit != "BYTE" and not all(map(bytes.isascii, items(x)))
+    texts = each(bytes.decode, x, "utf-8", "surrogateescape") if by_character else x
+    lengths = each(len, texts, dtype=np.int64)
+    strays = np.flatnonzero((start > lengths) | (start < -lengths))
+    if strays.size:
+        at = strays[0]
+        raise ValueError(f"pos {start.flat[at]} is out of range for {x.flat[at]!r} at index {at}")
+    first = np.where(start < 0, start + lengths, start)
+    stop = first + np.where(count < 0, lengths if unit == "BYTE" else 0, np.minimum(count, lengths))
+    cuts = map(operator.getitem, items(texts), map(slice, items(first), items(stop)))
+    parts = collected(cuts, x.shape)
+    return each(str.encode, parts, "utf-8", "surrogateescape") if by_character else parts
+
+
+def substr(input: Any, pos: Any, len: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
+    """At most `len` units of each string, from `pos`, which may count from the end."""
+    return SUBSTR(input, pos, len, unit=choice(unit, "unit", *_UNITS), name=name)

@@ -1,0 +1,57 @@
+"""Going over arrays of strings. Loops are left to `map`, which runs built-ins with no bytecode."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from numbatf.graph.record import Op
+from numbatf.ops.common import same_shape
+
+
+def items(x: np.ndarray) -> list[Any]:
+    return x.reshape(-1).tolist()
+
+
+def collected(values: Iterable[Any], shape: Sequence[int], dtype: Any = object) -> np.ndarray:
+    return np.fromiter(values, dtype, math.prod(shape)).reshape(shape)
+
+
+def each(
+    function: Callable[..., Any], x: np.ndarray, *more: Any, dtype: Any = object
+) -> np.ndarray:
+    """`function(element, *more)` for each element."""
+    return collected(map(function, items(x), *map(itertools.repeat, more)), x.shape, dtype)
+
+
+def joined(arrays: Sequence[np.ndarray], separator: bytes) -> np.ndarray:
+    """The elements at each position of arrays of one shape, joined."""
+    return collected(map(separator.join, zip(*map(items, arrays), strict=True)), arrays[0].shape)
+
+
+def as_bytes(text: str | bytes) -> bytes:
+    """An attribute that may hold any bytes, from what `as_attribute` made of it."""
+    return text.encode(errors="surrogateescape") if isinstance(text, str) else text
+
+
+def as_attribute(text: Any) -> str:
+    """Text or any bytes as an op's attribute. Bytes that are no UTF-8 are escaped."""
+    if not isinstance(text, str | bytes):
+        raise TypeError(f"Expected a string, not {text!r}")
+    return text.decode(errors="surrogateescape") if isinstance(text, bytes) else text
+
+
+def choice(value: Any, what: str, *allowed: str) -> str:
+    """An attribute that must be one of a few words."""
+    if as_attribute(value) not in allowed:
+        raise ValueError(f"{what} must be one of {', '.join(allowed)}, not {value!r}")
+    return as_attribute(value)
+
+
+def elementwise(name: str, out: str = "string", argument: str = "input", **attrs: Any) -> Op:
+    """An op that gives one value for each string."""
+    op = Op(name, f"{argument}: string -> {out}", attrs=attrs).no_gradient()
+    op.shape(same_shape)
+    return op

@@ -1,0 +1,114 @@
+"""Splitting strings into sparse matrices of tokens."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from numbatf import ops
+from numbatf.graph import dtypes, sizes
+from numbatf.graph.record import Op
+from numbatf.graph.sizes import Shape
+from numbatf.ops.common import one_of
+from numbatf.ops.sparsity import positions
+from numbatf.ops.sparsity.tensors import SparseTensor
+from numbatf.ops.text.elements import collected, each, items
+
+__all__ = ["string_split"]
+
+_BYTES = np.array([bytes([number]) for number in range(256)], object)
+
+SPLIT = Op(
+    "StringSplit",
+    "input: string, delimiter: string -> int64, string, int64",
+    attrs={"skip_empty": True},
+).no_gradient()
+SPLIT_V2 = Op(
+    "StringSplitV2", "input: string, sep: string -> int64, string, int64", attrs={"maxsplit": -1}
+).no_gradient()
+
+
+@SPLIT.shape
+@SPLIT_V2.shape
+def _(x: Shape, separator: Shape) -> list[Shape]:
+    sizes.with_rank(x, 1, "the input")
+    sizes.with_rank(separator, 0, "the separator")
+    return [(None, 2), (None,), (2,)]
+
+
+def _matrix(tokens: np.ndarray, counts: np.ndarray) -> list[Any]:
+    return [positions.ragged_indices(counts), tokens, [len(counts), counts.max(initial=0)]]
+
+
+def _pieces(x: np.ndarray, separator: bytes | None, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """All the strings' tokens, and how many each has."""
+    if separator is not None and len(separator) == 1 and most < 0 and x.size:
+        # One split of them all makes no list for each string.
+        tokens = separator.join(items(x)).split(separator)
+        return collected(tokens, [len(tokens)]), each(bytes.count, x, separator, dtype=np.int64) + 1
+    lists = each(bytes.split, x, separator, most)
+    if separator is None and most > 0:  # unlike Python, TensorFlow keeps a remainder that is empty
+        lists = each(lambda tokens: tokens + [b""] * (len(tokens) == most), lists)
+    counts = each(len, lists, dtype=np.int64)
+    return collected(itertools.chain.from_iterable(lists), [counts.sum()]), counts
+
+
+@SPLIT.host
+def _(x: np.ndarray, delimiter: np.ndarray, *, skip_empty: bool) -> list[Any]:
+    marks, lengths = delimiter.item(), each(len, x, dtype=np.int64)
+    if not marks:
+        return _matrix(_BYTES.take(np.frombuffer(b"".join(items(x)), np.uint8)), lengths)
+    if len(marks) > 1:
+        x = each(bytes.translate, x, bytes.maketrans(marks, marks[:1] * len(marks)))
+    tokens, counts = _pieces(x, marks[:1], -1)
+    kept = tokens.astype(bool) if skip_empty else (lengths > 0).repeat(counts)
+    if not kept.all():
+        tokens, counts = tokens[kept], np.add.reduceat(kept, counts.cumsum() - counts, dtype=int)
+    return _matrix(tokens, counts)
+
+
+@SPLIT_V2.host
+def _(x: np.ndarray, separator: np.ndarray, *, maxsplit: int) -> list[Any]:
+    if maxsplit == 0:
+        return _matrix(x, np.ones(len(x), np.int64))
+    return _matrix(*_pieces(x, separator.item() or None, maxsplit))
+
+
+def _check_result_type(result_type: str) -> None:
+    if result_type == "RaggedTensor":
+        raise NotImplementedError("numbatf has no RaggedTensor; ask for a 'SparseTensor'")
+    if result_type != "SparseTensor":
+        raise ValueError("result_type must be 'RaggedTensor' or 'SparseTensor'.")
+
+
+def string_split(
+    source: Any,
+    sep: Any = None,
+    skip_empty: bool = True,
+    delimiter: Any = None,
+    result_type: str = "SparseTensor",
+    name: str | None = None,
+) -> SparseTensor:
+    """Splits a vector of strings at any byte of `sep`, by default a space. "" gives each byte."""
+    _check_result_type(result_type)
+    sep = one_of("sep", sep, "delimiter", delimiter)
+    with ops.name_scope(name, "StringSplit", [source]):
+        parts = SPLIT(source, " " if sep is None else sep, skip_empty=bool(skip_empty))
+        return SparseTensor(*parts)
+
+
+def split(
+    input: Any = None,
+    sep: Any = None,
+    maxsplit: int = -1,
+    result_type: str = "SparseTensor",
+    source: Any = None,
+    name: str | None = None,
+) -> SparseTensor:
+    """Splits a string, or a vector of them, as Python does: at `sep`, or at runs of whitespace."""
+    _check_result_type(result_type)
+    input = one_of("input", input, "source", source)
+    with ops.name_scope(name, "StringSplit", [input]):
+        x = ops.convert_to_tensor(input, dtypes.string, "input")
+        x = ops.expand_dims(x, 0) if x.sizes == () else x
+        return SparseTensor(*SPLIT_V2(x, "" if sep is None else sep, maxsplit=int(maxsplit)))
