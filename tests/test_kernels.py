@@ -1,0 +1,301 @@
+"""Every kernel in numbatf_kernels against plain NumPy, at sizes that cross tiles and threads."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import assume, example, given
+from hypothesis import strategies as st
+
+import numbatf_kernels as kernels
+from numbatf_kernels import threads
+from numbatf_kernels.arrays import running
+
+seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+EDGES = st.sampled_from([0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 33, 64, 65, 127, 300])
+UFUNCS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def split_in_many():
+    """Splits all work as a machine with six threads would split large work."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(threads, "available", lambda: 6)
+        patch.setattr(threads, "parts_for", lambda cycles, limit: max(limit, 1))
+        running._program.cache_clear()
+        yield
+    running._program.cache_clear()
+
+
+def draw(random, shape, dtype="float32"):
+    if np.dtype(dtype).kind in "iu":
+        limits = np.iinfo(dtype)
+        return random.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+    real, imag = random.uniform(-1, 1, (2, *shape))
+    return (real + 1j * imag if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def assert_close(found, expected, dtype="float32"):
+    assert (found.shape, found.dtype) == (expected.shape, dtype)
+    tolerance = 100 * np.finfo(dtype).eps
+    largest = np.abs(expected[np.isfinite(expected)]).max(initial=1)
+    np.testing.assert_allclose(found, expected, tolerance, tolerance * largest)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@given(seeds, EDGES, EDGES | st.just(1100), EDGES, st.booleans(), st.booleans(), st.integers(0, 2))
+def test_matmul(dtype, random, rows, depth, columns, flip_a, flip_b, batched):
+    a = draw(random, (*[(), (2,), (2, 1)][batched], rows, depth), dtype)
+    b = draw(random, (*[(), (), (3,)][batched], depth, columns), dtype)
+    stored = [x.swapaxes(-1, -2) if flip else x for x, flip in [(a, flip_a), (b, flip_b)]]
+    assert_close(kernels.matmul(*stored, flip_a, flip_b), a.astype(float) @ b, dtype)
+
+
+def windows(sizes, taps, strides, dilations, padding):
+    """The padding of each axis, the output's sizes, and each tap's slices of the padded input."""
+    sizes, strides = np.array(sizes), np.array(strides)
+    extents = (np.array(taps) - 1) * dilations + 1
+    total = np.maximum((-(-sizes // strides) - 1) * strides + extents - sizes, 0)
+    if isinstance(padding, str):
+        padding = [(n // 2, n - n // 2) for n in total * (padding == "SAME")]
+    outputs = (sizes + np.sum(padding, 1) - extents) // strides + 1
+    assume(outputs.min() > 0)
+    views = {
+        tap: (slice(None), *map(slice, start, start + (outputs - 1) * strides + 1, strides))
+        for tap in itertools.product(*map(range, taps))
+        for start in [np.multiply(tap, dilations)]
+    }
+    return [(0, 0), *padding, (0, 0)], outputs.tolist(), views
+
+
+def cropped(x, pads):
+    return x[tuple(slice(a, size - b) for size, (a, b) in zip(x.shape, pads, strict=True))]
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@given(seeds, st.sampled_from(["SAME", "VALID", None]), st.sampled_from([1, 1, 2, 3]))
+def test_conv_and_its_gradients(rank, random, padding, groups):
+    sizes = random.integers(3, [200, 20, 9][rank - 1], rank)
+    taps, strides, dilations = (random.choice([1, 1, 2, 3, 3][:n], rank) for n in (5, 4, 3))
+    padding = padding or random.integers(0, 4, (rank, 2)).tolist()
+    pads, outputs, views = windows(sizes, taps, strides, dilations, padding)
+    batch, channels, features = random.integers(1, 4), *random.choice([1, 3, 8, 17, 33], 2)
+    x = draw(random, (batch, *sizes, groups * channels))
+    w = draw(random, (*taps, channels, groups * features))
+    dy = draw(random, (batch, *outputs, groups * features))
+
+    padded = np.pad(x.astype(float), pads)
+    y, dx, dw = np.zeros(dy.shape), np.zeros(padded.shape), np.zeros(w.shape)
+    for (tap, view), group in itertools.product(views.items(), range(groups)):
+        ins, outs = (slice(group * n, group * n + n) for n in (channels, features))
+        seen, weights, slope = padded[view][..., ins], w[tap][:, outs].astype(float), dy[..., outs]
+        y[..., outs] += seen @ weights
+        dx[view][..., ins] += slope @ weights.T
+        dw[tap][:, outs] = seen.reshape(-1, channels).T @ slope.reshape(-1, features)
+
+    options = strides, padding, dilations
+    assert_close([kernels.conv, kernels.conv2d, kernels.conv3d][rank - 1](x, w, *options), y)
+    assert_close(kernels.conv_input_gradient(x.shape, w, dy, *options), cropped(dx, pads))
+    assert_close(kernels.conv_filter_gradient(x, w.shape, dy, *options), dw)
+
+
+@given(seeds, st.sampled_from(["SAME", "VALID"]), st.sampled_from([1, 7, 8, 17, 40]))
+def test_pools_and_their_gradients(random, padding, channels):
+    sizes, (taps, strides) = random.integers(1, 24, 2), random.integers(1, 4, (2, 2))
+    pads, outputs, views = windows(sizes, taps, strides, 1, padding)
+    x = draw(random, (2, *sizes, channels)).round(1)  # so that there are ties
+    dy = draw(random, (2, *outputs, channels))
+    padded = np.pad(x.astype(float), pads, constant_values=np.nan)
+    seen = np.stack([padded[view] for view in views.values()])
+    first, counts = np.nanargmax(seen, 0), np.isfinite(seen).sum(0)
+    to_max, to_avg = np.zeros((2, *padded.shape))
+    for tap, view in enumerate(views.values()):
+        to_max[view] += dy * (first == tap)
+        to_avg[view] += dy / counts
+
+    options = taps, strides, padding
+    y = kernels.max_pool(x, *options)
+    assert_close(y, np.nanmax(seen, 0))
+    assert_close(kernels.max_pool_gradient(x, y, dy, *options), cropped(to_max, pads))
+    assert_close(kernels.avg_pool(x, *options), np.nanmean(seen, 0))
+    assert_close(kernels.avg_pool_gradient(x.shape, dy, *options), cropped(to_avg, pads))
+
+
+@st.composite
+def layouts(draw):
+    """(rows, width, segments)"""
+    width = draw(st.sampled_from([1, 1, 1, 0, 2, 7, 16, 127, 1601]))
+    rows = draw(st.sampled_from([1, 0, 9, 70, 1000, 70_000]))
+    return min(rows, 140_000 // max(width, 1)), width, draw(st.sampled_from([1, 3, 40, 3000]))
+
+
+def segment_data(random, shape, how, dtype):
+    data = draw(random, shape, dtype)
+    if how == "prod":
+        # Products of these are exact, however long.
+        return random.choice([1, -1, 1j if data.dtype.kind == "c" else 1], shape).astype(dtype)
+    if data.size and data.dtype.kind == "f":
+        data.flat[random.integers(data.size)] = np.nan
+    return data
+
+
+def check_segments(found, how, data, ids, count, empty):
+    is_exact = data.dtype.kind in "iu"
+    wide = data if is_exact else data.astype(np.result_type(data, float))
+    expected = np.full((count, data.shape[1]), empty, wide.dtype)
+    order = np.argsort(ids, kind="stable")[np.sum(ids < 0) :]
+    present, starts, sizes = np.unique(ids[order], return_index=True, return_counts=True)
+    totals = UFUNCS.get(how, np.add).reduceat(wide[order], starts, dtype=wide.dtype)
+    power = {"mean": 1, "sqrt_n": 0.5}.get(how)
+    expected[present] = totals / sizes[:, None] ** power if power else totals
+    if is_exact:
+        np.testing.assert_array_equal(found, expected, strict=True)
+    else:
+        assert_close(found, expected, data.dtype)
+
+
+@pytest.mark.parametrize(
+    ("how", "dtype"),
+    [("sum", "float32"), ("prod", "complex64"), ("max", "float64"), ("mean", "int8")],
+)
+@given(seeds, layouts())
+def test_sorted_segments(how, dtype, random, layout):
+    rows, width, segments = layout
+    data, ids = segment_data(random, (rows, width), how, dtype), random.integers(0, segments, rows)
+    ids.sort()
+    found = getattr(kernels, f"segment_{how}")(data, ids)
+    check_segments(found, how, data, ids, ids.max(initial=-1) + 1, how == "prod")
+
+
+@pytest.mark.parametrize("how", ["mean", "sqrt_n"])
+@given(seeds, layouts())
+def test_sparse_segments(how, random, layout):
+    rows, width, segments = layout
+    data, picks = draw(random, (50, width)), random.integers(0, 50, rows)
+    ids = np.sort(random.integers(0, segments, rows, "int32"))
+    found = getattr(kernels, f"sparse_segment_{how}")(data, picks, ids, segments + 2)
+    check_segments(found, how, data[picks], ids, segments + 2, 0)
+
+
+@pytest.mark.parametrize(
+    ("how", "dtype", "empty"),
+    [
+        ("sum", "float32", 0),
+        ("sqrt_n", "float32", 0),
+        ("prod", "complex64", 1),
+        ("min", "uint16", 65535),
+    ],
+)
+@given(seeds, layouts())
+def test_unsorted_segments(how, dtype, empty, random, layout):
+    rows, width, segments = layout
+    data, ids = segment_data(random, (rows, width), how, dtype), random.integers(-1, segments, rows)
+    found = getattr(kernels, f"unsorted_segment_{how}")(data, ids, segments)
+    check_segments(found, how, data, ids, segments, empty)
+
+
+@pytest.mark.parametrize("function", [kernels.segment_sum, kernels.unsorted_segment_sum])
+@given(seeds, layouts())
+def test_thread_count_does_not_change_a_sum(function, random, layout):
+    rows, width, segments = layout
+    data, ids = draw(random, (rows, width)), np.sort(random.integers(0, segments, rows))
+    one, *others = (function(data, ids, segments, thread_limit=n).tobytes() for n in (1, 2, 5))
+    assert others == [one, one]
+
+
+@given(seeds, st.sampled_from([1, 20]), st.sampled_from([-(2**62), -1, 50, 2**62]))
+def test_a_bad_id_is_refused_wherever_it_is(random, width, bad):
+    data, ids = draw(random, (9000, width)), np.sort(random.integers(0, 50, 9000))
+    ids[random.choice([0, 818, 819, 4095, 4096, 5000, -1])] = bad
+    with pytest.raises(ValueError, match=r"not increasing|out of range"):
+        kernels.segment_sum(data, ids, 50)
+    if bad > 0:
+        with pytest.raises(ValueError, match=f"= {bad} is out of range"):
+            kernels.unsorted_segment_sum(data, ids, 50)
+
+
+def descending(x):
+    ranks = np.unique(x, return_inverse=True)[1].reshape(x.shape)
+    return np.argsort(-ranks, kind="stable").astype("int32")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int8", "uint64"])
+@given(seeds, st.sampled_from([1, 2, 30]), EDGES | st.just(5000), EDGES, st.integers(0, 3))
+@example(np.random.default_rng(0), 1, 40_000, 100, 0)
+def test_top_k(dtype, random, rows, length, k, pattern):
+    x, k = draw(random, (rows, length), dtype), min(k, length)
+    if x.dtype.kind == "f":
+        special = [np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0]
+    else:
+        special = [np.iinfo(dtype).min, np.iinfo(dtype).max, 0]
+    ties = random.choice(random.choice(np.array(special, dtype), 2), x.shape)
+    x = [x, np.sort(x), ties, np.where(random.random(x.shape) < 0.01, ties, x)][pattern]
+    values, indices = kernels.top_k(x, k)
+    np.testing.assert_array_equal(indices, descending(x)[:, :k], strict=True)
+    assert values.tobytes() == np.take_along_axis(x, indices, 1).tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+@given(seeds, EDGES | st.just(3000), EDGES, st.sampled_from([0, -1]))
+def test_sorting(dtype, random, rows, columns, axis):
+    x = draw(random, (rows, columns), dtype)
+    np.testing.assert_array_equal(kernels.argsort(x, axis), np.argsort(x, axis, kind="stable"))
+    np.testing.assert_array_equal(kernels.sort(x, axis), np.sort(x, axis), strict=True)
+    np.testing.assert_array_equal(kernels.sort(x, axis, True), np.flip(np.sort(x, axis), axis))
+
+
+@given(seeds, EDGES.filter(bool), EDGES)
+def test_in_top_k(random, length, k):
+    x, targets = draw(random, (40, length)).round(1), random.integers(-1, length + 1, 40)
+    x.flat[random.integers(0, x.size, 3)] = np.nan, np.inf, -np.inf
+    expected = [
+        0 <= at < length and np.isfinite(row).all() and (row > row[at]).sum() < k
+        for row, at in zip(x, targets, strict=True)
+    ]
+    assert kernels.in_top_k(x, targets, k).tolist() == expected
+
+
+def levenshtein(a, b):
+    row = steps = np.arange(len(b) + 1)
+    for done, symbol in enumerate(a, 1):
+        row = np.r_[done, np.minimum(row[1:] + 1, row[:-1] + (b != symbol))]
+        row = np.minimum.accumulate(row - steps) + steps
+    return row[-1]
+
+
+def sparse(rows):
+    indices = np.argwhere(np.arange(300) < np.array([[len(row)] for row in rows]))
+    return indices, np.concatenate(rows), [len(rows), 300]
+
+
+@given(seeds, st.lists(st.tuples(EDGES, EDGES), min_size=1, max_size=8), st.sampled_from([1, 2, 90]))
+def test_edit_distance(random, lengths, letters):
+    alphabet = draw(random, (letters,), "int64").astype(random.choice(["int64", "float64", "S20"]))
+    pairs = [[random.choice(alphabet, length) for length in pair] for pair in lengths]
+    found = kernels.edit_distance(*map(sparse, zip(*pairs, strict=True)), normalize=False)
+    assert found.tolist() == [levenshtein(*pair) for pair in pairs]
+
+
+ONES, PAIR = np.ones((2, 2), "float32"), ([[0, 0], [1, 0]], [1, 2], [2, 1])
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "function", "arguments"),
+    [
+        (ValueError, "cannot multiply", kernels.matmul, (ONES, np.ones((3, 2)))),
+        (ValueError, "5 axes", kernels.conv3d, (ONES, ONES)),
+        (ValueError, "do not suit", kernels.segment_sum, (ONES, [0])),
+        (TypeError, "must be integers", kernels.segment_sum, (ONES, [0.0, 1.0])),
+        (TypeError, "complex64", kernels.segment_max, (ONES * 1j, [0, 1])),
+        (ValueError, "negative", kernels.unsorted_segment_sum, (ONES, [0, 1], -1)),
+        (ValueError, r"indices\[1\] = 2", kernels.sparse_segment_sum, (ONES, [0, 2], [0, 0])),
+        (ValueError, "top 3", kernels.top_k, (ONES, 3)),
+        (ValueError, "do not suit", kernels.in_top_k, (ONES, [0], 1)),
+        (ValueError, "in order", kernels.edit_distance, (PAIR, (PAIR[0][::-1], *PAIR[1:]))),
+        (ValueError, "within", kernels.edit_distance, (PAIR, ([[2, 0]], [1], [2, 1]))),
+        (ValueError, "fit together", kernels.edit_distance, (PAIR, ([[0, 0]], [1, 2], [2, 1]))),
+    ],
+)
+def test_bad_arguments(error, message, function, arguments):
+    with pytest.raises(error, match=message):
+        function(*arguments)
