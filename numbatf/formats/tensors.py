@@ -1,5 +1,6 @@
 """Tensors and shapes as messages."""
 
+import functools
 import math
 from typing import Any
 
@@ -28,6 +29,7 @@ _FIELDS = {
     dtypes.complex128: ("dcomplex_val", "float64"),
     dtypes.string: ("string_val", "object"),
 }
+_DTYPE_TAG, _SHAPE_TAG, _CONTENT_TAG = 0x08, 0x12, 0x22  # on the wire
 _PACKED = dtypes.INTEGERS | dtypes.QUANTIZED | {dtypes.float32, dtypes.float64}
 
 
@@ -44,15 +46,13 @@ def _field(dtype: DType) -> tuple[str, str]:
     return _FIELDS[dtype]
 
 
-def encode(
-    array: np.ndarray, dtype: DType, shape: tuple[int, ...] | None = None, packed: bool = False
-) -> Any:
-    """A TensorProto of `array`, as raw bytes if `packed` or if TensorFlow would choose them."""
+def encode(array: np.ndarray, dtype: DType, shape: tuple[int, ...] | None = None) -> Any:
+    """A TensorProto of `array`, as raw bytes where TensorFlow would choose them."""
     shape = array.shape if shape is None else shape
     proto = messages.TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=shape_proto(shape))
     field, kind = _field(dtype)
     flat = np.ascontiguousarray(array).reshape(-1)
-    if packed or (dtype in _PACKED and flat.size > 1 and flat.size == math.prod(shape)):
+    if dtype in _PACKED and flat.size > 1 and flat.size == math.prod(shape):
         proto.tensor_content = flat.tobytes()
     else:
         flat = flat.view(
@@ -140,6 +140,29 @@ def make_ndarray(tensor: Any) -> np.ndarray:
     return array.view(dtype.as_numpy_dtype) if dtype.is_quantized else array
 
 
+@functools.lru_cache(maxsize=256)
+def _header(dtype: DType, shape: tuple[int, ...]) -> bytes:
+    """A serialized TensorProto up to its raw bytes, which protobuf would copy several times."""
+    proto = messages.TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=shape_proto(shape))
+    length = math.prod(shape) * dtype.size
+    *digits, last = [length >> shift & 0x7F for shift in range(0, length.bit_length() or 1, 7)]
+    return proto.SerializeToString() + bytes([_CONTENT_TAG, *(n | 0x80 for n in digits), last])
+
+
+def _raw_elements(data: bytes, dtype: DType) -> np.ndarray | None:
+    """The array in `data`, if that is a header and then the raw bytes of numbers of this dtype."""
+    # The dtype takes two bytes, and then come the shape's tag and length.
+    if dtype not in dtypes.NUMBERS or len(data) < 4 or data[2] != _SHAPE_TAG or data[3] >= 0x80:
+        return None
+    start = messages.TensorProto.FromString(data[: 4 + data[3]] if data[0] == _DTYPE_TAG else b"")
+    shape = tuple(dim.size for dim in start.tensor_shape.dim)
+    header = _header(dtype, shape) if min(shape, default=1) > 0 else b""
+    size = len(header) + math.prod(shape) * dtype.size
+    if not header or len(data) != size or not data.startswith(header):
+        return None
+    return np.frombuffer(data, dtype.storage, math.prod(shape), len(header)).reshape(shape).copy()
+
+
 SERIALIZE = Op("SerializeTensor", "tensor: T -> string").no_gradient()
 SERIALIZE.shape(lambda tensor: ())
 
@@ -147,9 +170,10 @@ SERIALIZE.shape(lambda tensor: ())
 @SERIALIZE.host
 def _(tensor: np.ndarray, *, context: Any) -> np.ndarray:
     dtype = context.op.inputs[0].dtype.base_dtype
-    return np.array(
-        encode(tensor, dtype, packed=dtype is not dtypes.string).SerializeToString(), object
-    )
+    if dtype.storage.hasobject or not tensor.size:
+        return np.array(encode(tensor, dtype).SerializeToString(), object)
+    content = np.ascontiguousarray(tensor).reshape(-1).view(np.uint8)
+    return np.array(b"".join([_header(dtype, tensor.shape), content.data]), object)
 
 
 def serialize_tensor(tensor: Any, name: str | None = None) -> Tensor:
@@ -170,6 +194,8 @@ def _(serialized: np.ndarray, *, out_type: DType) -> np.ndarray:
             f"serialized must be a scalar, not of shape {TensorShape(serialized.shape)}"
         )
     try:
+        if (raw := _raw_elements(serialized.item(), out_type)) is not None:
+            return raw
         array, dtype = decode(messages.TensorProto.FromString(serialized.item()))
     except (DecodeError, TypeError) as error:
         raise ValueError(f"Could not parse `serialized` as a TensorProto: {error}") from None

@@ -72,6 +72,7 @@ for _name, _x in {
     "half": floats(3, dtype="float16"),
     "scalar": ints(),
     "empty": ints(0, 2),
+    "long": floats(130, dtype="float64"),
     "bool": bools(4),
     "complex": complexes(2),
     "string": strings([b"a", b"", b"\xff\0"]),
