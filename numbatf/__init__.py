@@ -3,9 +3,6 @@
 This module, like each namespace beside it, only re-exports.
 """
 
-import importlib as _importlib
-import importlib.util as _imports
-import pkgutil as _pkgutil
 import typing as _typing
 
 from numbatf.autodiff.backprop import *
@@ -46,6 +43,7 @@ from numbatf.graph.scopes import *
 from numbatf.graph.shapes import Dimension, TensorShape, dimension_at_index, dimension_value
 from numbatf.graph.static import *
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.lazy import attach as _attach
 from numbatf.ops.arithmetic import *
 from numbatf.ops.casts import *
 from numbatf.ops.constants import *
@@ -71,18 +69,4 @@ newaxis = None
 if _typing.TYPE_CHECKING:
     from numbatf.later import *
 
-
-def __getattr__(name: str) -> _typing.Any:
-    """Namespaces, and the names in `later`, load when they are first asked for."""
-    if not name.startswith("_") and name.isidentifier():
-        if _imports.find_spec(f"numbatf.{name}") is not None:
-            return _importlib.import_module(f"numbatf.{name}")
-        later = vars(_importlib.import_module("numbatf.later"))
-        if name in later and not isinstance(later[name], type(_typing)):
-            return globals().setdefault(name, later[name])
-    raise AttributeError(f"module 'numbatf' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    namespaces = [module.name for module in _pkgutil.iter_modules(globals()["__path__"])]
-    return sorted({*globals(), *namespaces, *vars(_importlib.import_module("numbatf.later"))})
+__getattr__, __dir__ = _attach(__name__)

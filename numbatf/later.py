@@ -1,4 +1,18 @@
 """The top-level names that load on first use, which keeps `import numbatf` quick."""
 
+import typing as _typing
+
+from numbatf.formats import messages as _messages
 from numbatf.formats.exports import *
 from numbatf.ops.later import *
+
+
+def __getattr__(name: str) -> _typing.Any:
+    """Protobuf loads only for a program that names a message."""
+    if name in _messages.TOP_LEVEL:
+        return getattr(_messages, name)
+    raise AttributeError(name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_messages.TOP_LEVEL]

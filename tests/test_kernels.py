@@ -268,7 +268,9 @@ def sparse(rows):
     return indices, np.concatenate(rows), [len(rows), 300]
 
 
-@given(seeds, st.lists(st.tuples(EDGES, EDGES), min_size=1, max_size=8), st.sampled_from([1, 2, 90]))
+@given(
+    seeds, st.lists(st.tuples(EDGES, EDGES), min_size=1, max_size=8), st.sampled_from([1, 2, 90])
+)
 def test_edit_distance(random, lengths, letters):
     alphabet = draw(random, (letters,), "int64").astype(random.choice(["int64", "float64", "S20"]))
     pairs = [[random.choice(alphabet, length) for length in pair] for pair in lengths]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.workloads import Workload, sweep
+from benchmarks.workloads import sweep
 
 
 def _ids(rows, segments, in_order=False):

@@ -1,6 +1,5 @@
 """The formats' top-level names."""
 
-from numbatf.formats import messages as _messages
 from numbatf.formats.importing import import_graph_def
 from numbatf.formats.tensors import make_ndarray, make_tensor_proto, parse_tensor, serialize_tensor
 from numbatf.formats.versions import *
@@ -9,5 +8,3 @@ from numbatf.graph.devices import DeviceSpec
 from numbatf.graph.placing import colocate_with, container, device
 from numbatf.graph.specs import TensorSpec
 from numbatf.runtime.handles import *
-
-globals().update((name, getattr(_messages, name)) for name in _messages.TOP_LEVEL)

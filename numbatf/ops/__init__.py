@@ -5,13 +5,12 @@ order in which they load does not matter. The ones that nearly every program nee
 and the rest when one of their names is first asked for.
 """
 
-import importlib as _importlib
-import importlib.util as _imports
 import typing as _typing
 
 from numbatf.graph.convert import *
 from numbatf.graph.scopes import *
 from numbatf.graph.static import *
+from numbatf.lazy import attach as _attach
 from numbatf.ops import operators as operators
 from numbatf.ops.activations import *
 from numbatf.ops.arithmetic import *
@@ -37,11 +36,4 @@ from numbatf.ops.variables import *
 if _typing.TYPE_CHECKING:
     from numbatf.ops.later import *
 else:
-
-    def __getattr__(name: str) -> _typing.Any:
-        # `from numbatf.ops import family` asks here first, and must not load every family.
-        if not name.startswith("_") and _imports.find_spec(f"{__name__}.{name}") is None:
-            later = vars(_importlib.import_module("numbatf.ops.later"))
-            if name in later and not isinstance(later[name], type(_typing)):
-                return globals().setdefault(name, later[name])
-        raise AttributeError(f"module 'numbatf.ops' has no attribute {name!r}")
+    __getattr__, __dir__ = _attach(__name__)

@@ -64,7 +64,9 @@ def _sample(
     inputs = [state, ir.constant([0, 0], np.float64) if tree is None else tree]
     slots = 4 << wanted.bit_length() if unique else 0
     results = [((size,), _INT64) for size in (wanted, 1, slots)]
-    drawn, tries, _ = ir.call(sampling.routine, inputs, results, sampling.candidates, 0, kind, count)
+    drawn, tries, _ = ir.call(
+        sampling.routine, inputs, results, sampling.candidates, 0, kind, count
+    )
     context.require(tries > 0, lambda: f"Too few classes are likely for {wanted} unique candidates")
     tries = ir.cast(tries, np.float64)
 

@@ -89,7 +89,9 @@ def _(logits: Shape, num_samples: Static, seed: Shape) -> Shape:
 
 
 @MULTINOMIAL.lowering
-def _(logits: ir.Value, _: ir.Value, seed: ir.Value, *, out: Known, output_dtype: DType) -> ir.Value:
+def _(
+    logits: ir.Value, _: ir.Value, seed: ir.Value, *, out: Known, output_dtype: DType
+) -> ir.Value:
     return categories_from(_generator(seed), logits, out, output_dtype)
 
 

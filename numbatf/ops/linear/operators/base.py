@@ -158,7 +158,9 @@ class LinearOperator:
     def cholesky(self, name: str = "cholesky") -> "LinearOperator":
         """The lower triangular factor of an operator promised to be Hermitian and definite."""
         if not (self.is_self_adjoint and self.is_positive_definite):
-            raise ValueError("Only a self-adjoint positive definite operator has a Cholesky factor.")
+            raise ValueError(
+                "Only a self-adjoint positive definite operator has a Cholesky factor."
+            )
         with self._scope(name):
             return self._cholesky()
 

@@ -8,10 +8,27 @@ from typing import Any
 from numbatf import ops
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.linear import factors, matrices
-from numbatf.ops.linear.operators.base import Hint, LinearOperator, broadcast_batch, forced, solve_broadcasting
-from numbatf.ops.linear.operators.simple import LinearOperatorDiag, LinearOperatorIdentity, parameter
+from numbatf.ops.linear.operators.base import (
+    Hint,
+    LinearOperator,
+    broadcast_batch,
+    forced,
+    solve_broadcasting,
+)
+from numbatf.ops.linear.operators.simple import (
+    LinearOperatorDiag,
+    LinearOperatorIdentity,
+    parameter,
+)
 
-__all__ = ["LinearOperatorAdjoint", "LinearOperatorBlockDiag", "LinearOperatorComposition", "LinearOperatorInversion", "LinearOperatorKronecker", "LinearOperatorLowRankUpdate"]
+__all__ = [
+    "LinearOperatorAdjoint",
+    "LinearOperatorBlockDiag",
+    "LinearOperatorComposition",
+    "LinearOperatorInversion",
+    "LinearOperatorKronecker",
+    "LinearOperatorLowRankUpdate",
+]
 
 _HINTS = "is_non_singular", "is_self_adjoint", "is_positive_definite", "is_square"
 
@@ -21,10 +38,21 @@ class _Wrapper(LinearOperator):
 
     suffix: str
 
-    def __init__(self, operator: LinearOperator, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = None, name: str | None = None) -> None:
+    def __init__(
+        self,
+        operator: LinearOperator,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = None,
+        name: str | None = None,
+    ) -> None:
         self.operator = operator
         given = is_non_singular, is_self_adjoint, is_positive_definite, is_square
-        a, b, c, d = (forced(hint, getattr(operator, key), key) for hint, key in zip(given, _HINTS, strict=True))
+        a, b, c, d = (
+            forced(hint, getattr(operator, key), key)
+            for hint, key in zip(given, _HINTS, strict=True)
+        )
         name = name or operator.name + self.suffix
         super().__init__(operator.dtype, operator.graph_parents, a, b, c, d, name)
 
@@ -55,9 +83,19 @@ class LinearOperatorInversion(_Wrapper):
 
     suffix = "_inv"
 
-    def __init__(self, operator: LinearOperator, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = None, name: str | None = None) -> None:
+    def __init__(
+        self,
+        operator: LinearOperator,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = None,
+        name: str | None = None,
+    ) -> None:
         is_non_singular = forced(is_non_singular, True, "is_non_singular")
-        super().__init__(operator, is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            operator, is_non_singular, is_self_adjoint, is_positive_definite, is_square, name
+        )
 
     def _shape(self) -> Any:
         return self.operator.shape
@@ -84,7 +122,15 @@ class _Several(LinearOperator):
     joint: str
     inherited: Sequence[str] = _HINTS
 
-    def __init__(self, operators: Sequence[LinearOperator], is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = None, name: str | None = None) -> None:
+    def __init__(
+        self,
+        operators: Sequence[LinearOperator],
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = None,
+        name: str | None = None,
+    ) -> None:
         parts = self.operators = list(operators)
         if not parts:
             raise ValueError("Expected at least one operator")
@@ -92,7 +138,10 @@ class _Several(LinearOperator):
             raise TypeError("Expected all operators to have the same dtype")
         shared = [key for key in self.inherited if all(getattr(part, key) for part in parts)]
         given = is_non_singular, is_self_adjoint, is_positive_definite, is_square
-        a, b, c, d = (forced(hint, key in shared or None, key) for hint, key in zip(given, _HINTS, strict=True))
+        a, b, c, d = (
+            forced(hint, key in shared or None, key)
+            for hint, key in zip(given, _HINTS, strict=True)
+        )
         parents = [parent for part in parts for parent in part.graph_parents]
         name = name or self.joint.join(part.name for part in parts)
         super().__init__(parts[0].dtype, parents, a, b, c, d, name)
@@ -152,8 +201,18 @@ class LinearOperatorBlockDiag(_Several):
 
     joint = "_ds_"
 
-    def __init__(self, operators: Sequence[LinearOperator], is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = True, name: str | None = None) -> None:
-        super().__init__(operators, is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+    def __init__(
+        self,
+        operators: Sequence[LinearOperator],
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = True,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            operators, is_non_singular, is_self_adjoint, is_positive_definite, is_square, name
+        )
         if not self._has_square_parts:
             raise ValueError("Each block of a block diagonal operator must be square.")
 
@@ -213,14 +272,28 @@ class LinearOperatorKronecker(_Several):
 class LinearOperatorLowRankUpdate(LinearOperator):
     """base + U D V^H, where V is U and D the identity unless they are given."""
 
-    def __init__(self, base_operator: LinearOperator, u: Any, diag_update: Any = None, v: Any = None, is_diag_update_positive: Hint = None, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = None, name: str = "LinearOperatorLowRankUpdate") -> None:
+    def __init__(
+        self,
+        base_operator: LinearOperator,
+        u: Any,
+        diag_update: Any = None,
+        v: Any = None,
+        is_diag_update_positive: Hint = None,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = None,
+        name: str = "LinearOperatorLowRankUpdate",
+    ) -> None:
         base = self.base_operator = base_operator
         self.u = parameter(base._tensor(u), 2, "u")
         self.v = self.u if v is None else parameter(base._tensor(v), 2, "v")
         self.diag_update = None if diag_update is None else base._tensor(diag_update)
         self.diag_operator: LinearOperator
         if diag_update is None:
-            is_diag_update_positive = forced(is_diag_update_positive, True, "is_diag_update_positive")
+            is_diag_update_positive = forced(
+                is_diag_update_positive, True, "is_diag_update_positive"
+            )
             self.diag_operator = LinearOperatorIdentity(ops.shape(self.u)[-1], dtype=base.dtype)
         else:
             self.diag_operator = LinearOperatorDiag(self.diag_update)
@@ -229,7 +302,15 @@ class LinearOperatorLowRankUpdate(LinearOperator):
             is_self_adjoint = forced(is_self_adjoint, True, "is_self_adjoint")
         if v is None and is_self_adjoint and base.is_positive_definite and is_diag_update_positive:
             is_positive_definite = forced(is_positive_definite, True, "is_positive_definite")
-        super().__init__(base.dtype, [*base.graph_parents, self.u, self.v], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            base.dtype,
+            [*base.graph_parents, self.u, self.v],
+            is_non_singular,
+            is_self_adjoint,
+            is_positive_definite,
+            is_square,
+            name,
+        )
 
     def _to_dense(self) -> Tensor:
         update = ops.matmul(self.u, self.diag_operator.matmul(self.v, adjoint_arg=True))

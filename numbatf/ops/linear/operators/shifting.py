@@ -9,17 +9,39 @@ from numbatf.graph.tensor import Tensor
 from numbatf.ops.linear.operators.base import Hint, LinearOperator, forced
 from numbatf.ops.linear.operators.simple import LinearOperatorDiag, parameter
 
-__all__ = ["LinearOperatorCirculant", "LinearOperatorCirculant2D", "LinearOperatorCirculant3D", "LinearOperatorToeplitz"]
+__all__ = [
+    "LinearOperatorCirculant",
+    "LinearOperatorCirculant2D",
+    "LinearOperatorCirculant3D",
+    "LinearOperatorToeplitz",
+]
 
 
 class LinearOperatorToeplitz(LinearOperator):
     """The square matrix with this first column and first row. The corner is the column's."""
 
-    def __init__(self, col: Any, row: Any, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = None, name: str = "LinearOperatorToeplitz") -> None:
+    def __init__(
+        self,
+        col: Any,
+        row: Any,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = None,
+        name: str = "LinearOperatorToeplitz",
+    ) -> None:
         self.col, self.row = parameter(col, 1, "col"), parameter(row, 1, "row")
         self.col.shape[-1].assert_is_compatible_with(self.row.shape[-1])
         is_square = forced(is_square, True, "is_square")
-        super().__init__(self.col.dtype, [self.row, self.col], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            self.col.dtype,
+            [self.row, self.col],
+            is_non_singular,
+            is_self_adjoint,
+            is_positive_definite,
+            is_square,
+            name,
+        )
 
     def _to_dense(self) -> Tensor:
         col, row = self.col + ops.zeros_like(self.row), self.row + ops.zeros_like(self.col)
@@ -44,14 +66,31 @@ class LinearOperatorCirculant(LinearOperator):
 
     block_depth = 1
 
-    def __init__(self, spectrum: Any, input_output_dtype: Any = dtypes.complex64, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = True, name: str | None = None) -> None:
+    def __init__(
+        self,
+        spectrum: Any,
+        input_output_dtype: Any = dtypes.complex64,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = True,
+        name: str | None = None,
+    ) -> None:
         spectrum = parameter(spectrum, self.block_depth, "spectrum")
         if not spectrum.dtype.is_complex:
             is_self_adjoint = forced(is_self_adjoint, True, "is_self_adjoint")
             is_wide = spectrum.dtype.base_dtype is dtypes.float64
             spectrum = ops.cast(spectrum, dtypes.complex128 if is_wide else dtypes.complex64)
         self.spectrum, is_square = spectrum, forced(is_square, True, "is_square")
-        super().__init__(input_output_dtype, [spectrum], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            input_output_dtype,
+            [spectrum],
+            is_non_singular,
+            is_self_adjoint,
+            is_positive_definite,
+            is_square,
+            name,
+        )
 
     @property
     def block_shape(self) -> Any:

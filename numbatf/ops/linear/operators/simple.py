@@ -9,7 +9,15 @@ from numbatf.graph.tensor import Tensor
 from numbatf.ops.common import shape_tensor
 from numbatf.ops.linear.operators.base import Hint, LinearOperator, broadcast_batch, forced
 
-__all__ = ["LinearOperatorDiag", "LinearOperatorFullMatrix", "LinearOperatorHouseholder", "LinearOperatorIdentity", "LinearOperatorLowerTriangular", "LinearOperatorScaledIdentity", "LinearOperatorZeros"]
+__all__ = [
+    "LinearOperatorDiag",
+    "LinearOperatorFullMatrix",
+    "LinearOperatorHouseholder",
+    "LinearOperatorIdentity",
+    "LinearOperatorLowerTriangular",
+    "LinearOperatorScaledIdentity",
+    "LinearOperatorZeros",
+]
 
 
 def parameter(value: Any, rank: int, name: str) -> Tensor:
@@ -29,11 +37,27 @@ def _batched_shape(batch_shape: Any, *counts: Any) -> Tensor:
 class LinearOperatorFullMatrix(LinearOperator):
     """A dense matrix."""
 
-    def __init__(self, matrix: Any, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = None, name: str = "LinearOperatorFullMatrix") -> None:
+    def __init__(
+        self,
+        matrix: Any,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = None,
+        name: str = "LinearOperatorFullMatrix",
+    ) -> None:
         self._matrix = parameter(matrix, 2, "matrix")
         if self._matrix.dtype.base_dtype not in INEXACT:
             raise TypeError(f"matrix must be floating or complex, not {self._matrix.dtype.name}")
-        super().__init__(self._matrix.dtype, [self._matrix], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            self._matrix.dtype,
+            [self._matrix],
+            is_non_singular,
+            is_self_adjoint,
+            is_positive_definite,
+            is_square,
+            name,
+        )
 
     def _to_dense(self) -> Tensor:
         return self._matrix
@@ -55,10 +79,26 @@ class _Triangular(LinearOperator):
 class LinearOperatorLowerTriangular(_Triangular):
     """The lower triangle of a square matrix."""
 
-    def __init__(self, tril: Any, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = None, name: str = "LinearOperatorLowerTriangular") -> None:
+    def __init__(
+        self,
+        tril: Any,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = None,
+        name: str = "LinearOperatorLowerTriangular",
+    ) -> None:
         self._tril = parameter(tril, 2, "tril")
         is_square = forced(is_square, True, "is_square")
-        super().__init__(self._tril.dtype, [self._tril], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            self._tril.dtype,
+            [self._tril],
+            is_non_singular,
+            is_self_adjoint,
+            is_positive_definite,
+            is_square,
+            name,
+        )
 
     def _to_dense(self) -> Tensor:
         return ops.matrix_band_part(self._tril, -1, 0)
@@ -70,12 +110,28 @@ class LinearOperatorLowerTriangular(_Triangular):
 class LinearOperatorDiag(_Triangular):
     """A diagonal matrix."""
 
-    def __init__(self, diag: Any, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = None, name: str = "LinearOperatorDiag") -> None:
+    def __init__(
+        self,
+        diag: Any,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = None,
+        name: str = "LinearOperatorDiag",
+    ) -> None:
         self.diag = parameter(diag, 1, "diag")
         if not self.diag.dtype.is_complex:
             is_self_adjoint = forced(is_self_adjoint, True, "is_self_adjoint")
         is_square = forced(is_square, True, "is_square")
-        super().__init__(self.diag.dtype, [self.diag], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            self.diag.dtype,
+            [self.diag],
+            is_non_singular,
+            is_self_adjoint,
+            is_positive_definite,
+            is_square,
+            name,
+        )
 
     def _shape(self) -> Any:
         return self.diag.shape.concatenate(self.diag.shape[-1:])
@@ -102,16 +158,44 @@ class LinearOperatorDiag(_Triangular):
 class LinearOperatorScaledIdentity(LinearOperatorDiag):
     """A multiple of the identity."""
 
-    def __init__(self, num_rows: Any, multiplier: Any, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = True, assert_proper_shapes: bool = False, name: str = "LinearOperatorScaledIdentity") -> None:
+    def __init__(
+        self,
+        num_rows: Any,
+        multiplier: Any,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = True,
+        assert_proper_shapes: bool = False,
+        name: str = "LinearOperatorScaledIdentity",
+    ) -> None:
         self.multiplier = ops.convert_to_tensor(multiplier, name="multiplier")
         ones = ops.ones(_batched_shape(None, num_rows), self.multiplier.dtype)
-        super().__init__(self.multiplier[..., None] * ones, is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            self.multiplier[..., None] * ones,
+            is_non_singular,
+            is_self_adjoint,
+            is_positive_definite,
+            is_square,
+            name,
+        )
 
 
 class LinearOperatorIdentity(LinearOperatorDiag):
     """The identity."""
 
-    def __init__(self, num_rows: Any, batch_shape: Any = None, dtype: Any = None, is_non_singular: Hint = True, is_self_adjoint: Hint = True, is_positive_definite: Hint = True, is_square: Hint = True, assert_proper_shapes: bool = False, name: str = "LinearOperatorIdentity") -> None:
+    def __init__(
+        self,
+        num_rows: Any,
+        batch_shape: Any = None,
+        dtype: Any = None,
+        is_non_singular: Hint = True,
+        is_self_adjoint: Hint = True,
+        is_positive_definite: Hint = True,
+        is_square: Hint = True,
+        assert_proper_shapes: bool = False,
+        name: str = "LinearOperatorIdentity",
+    ) -> None:
         if not (is_non_singular and is_self_adjoint and is_positive_definite and is_square):
             raise ValueError("The identity is non-singular, self-adjoint, definite and square.")
         ones = ops.ones(_batched_shape(batch_shape, num_rows), dtype or dtypes.float32)
@@ -121,12 +205,32 @@ class LinearOperatorIdentity(LinearOperatorDiag):
 class LinearOperatorZeros(_Triangular):
     """A matrix of zeros."""
 
-    def __init__(self, num_rows: Any, num_columns: Any = None, batch_shape: Any = None, dtype: Any = None, is_non_singular: Hint = False, is_self_adjoint: Hint = True, is_positive_definite: Hint = False, is_square: Hint = True, assert_proper_shapes: bool = False, name: str = "LinearOperatorZeros") -> None:
+    def __init__(
+        self,
+        num_rows: Any,
+        num_columns: Any = None,
+        batch_shape: Any = None,
+        dtype: Any = None,
+        is_non_singular: Hint = False,
+        is_self_adjoint: Hint = True,
+        is_positive_definite: Hint = False,
+        is_square: Hint = True,
+        assert_proper_shapes: bool = False,
+        name: str = "LinearOperatorZeros",
+    ) -> None:
         if is_non_singular or is_positive_definite or (is_square and not is_self_adjoint):
             raise ValueError("Zeros are singular, not definite and, if square, self-adjoint.")
         columns = num_rows if num_columns is None else num_columns
         self._sizes = _batched_shape(batch_shape, num_rows, columns)
-        super().__init__(dtype or dtypes.float32, None, is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            dtype or dtypes.float32,
+            None,
+            is_non_singular,
+            is_self_adjoint,
+            is_positive_definite,
+            is_square,
+            name,
+        )
         if is_square:
             self.range_dimension.assert_is_compatible_with(self.domain_dimension)
 
@@ -141,11 +245,27 @@ class LinearOperatorZeros(_Triangular):
 class LinearOperatorHouseholder(LinearOperator):
     """The reflection in the plane at right angles to a vector."""
 
-    def __init__(self, reflection_axis: Any, is_non_singular: Hint = None, is_self_adjoint: Hint = None, is_positive_definite: Hint = None, is_square: Hint = None, name: str = "LinearOperatorHouseholder") -> None:
+    def __init__(
+        self,
+        reflection_axis: Any,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = None,
+        name: str = "LinearOperatorHouseholder",
+    ) -> None:
         axis = self.reflection_axis = parameter(reflection_axis, 1, "reflection_axis")
         is_self_adjoint = forced(is_self_adjoint, True, "is_self_adjoint")
         is_positive_definite = forced(is_positive_definite, False, "is_positive_definite")
-        super().__init__(axis.dtype, [axis], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name)
+        super().__init__(
+            axis.dtype,
+            [axis],
+            is_non_singular,
+            is_self_adjoint,
+            is_positive_definite,
+            is_square,
+            name,
+        )
 
     def _to_dense(self) -> Tensor:
         return self._matmul(ops.eye(ops.shape(self.reflection_axis)[-1], dtype=self.dtype))

@@ -1,8 +1,15 @@
 """tf.nn"""
 
+import typing as _typing
+
+from numbatf.lazy import attach as _attach
 from numbatf.ops.activations import *
 from numbatf.ops.convolution import *
 from numbatf.ops.cross_entropy import *
 from numbatf.ops.exponentials import sigmoid, tanh
 from numbatf.ops.pooling import *
-from numbatf.ops.segmenting.ranking import in_top_k, top_k
+
+if _typing.TYPE_CHECKING:
+    from numbatf.nn.later import *
+
+__getattr__, __dir__ = _attach(__name__)

@@ -1,0 +1,1 @@
+"""Saving and restoring variables. All that this exports is in tf.train."""

@@ -1,0 +1,1 @@
+"""The ops of tf.nn that load on first use."""

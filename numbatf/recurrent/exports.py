@@ -1,0 +1,1 @@
+"""The recurrent names of tf.nn."""

@@ -1,0 +1,3 @@
+"""The names of tf.train that load on first use."""
+
+from numbatf.checkpoints import *
