@@ -1,3 +1,4 @@
 """The names of tf.train that load on first use."""
 
 from numbatf.checkpoints import *
+from numbatf.train.averages import *

@@ -1,0 +1,68 @@
+"""The framing of TFRecord and event files, and the checksum that checkpoints share with it.
+
+A record is its length (8 bytes), a checksum of that, the data, and a checksum of the data.
+"""
+
+import struct
+from collections.abc import Iterator
+from typing import IO, Any
+
+import google_crc32c
+
+from numbatf.graph import errors
+
+_LENGTH, _CHECKSUM = struct.Struct("<Q"), struct.Struct("<I")
+_HEADER = _LENGTH.size + _CHECKSUM.size
+_PIECE = 1 << 22
+
+
+def masked_crc(data: Any) -> int:
+    """The CRC-32C of contiguous bytes, rotated and offset, as TensorFlow's files store it."""
+    if isinstance(data, bytes):
+        crc = google_crc32c.value(data)
+    else:
+        # The library takes only bytes, so a large array is copied a piece at a time.
+        crc, view = 0, memoryview(data)
+        view = view.cast("B") if view.nbytes else memoryview(b"")
+        for start in range(0, len(view), _PIECE):
+            crc = google_crc32c.extend(crc, bytes(view[start : start + _PIECE]))
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+def frame(data: bytes) -> bytes:
+    """`data` as one record."""
+    length = _LENGTH.pack(len(data))
+    return b"".join(
+        (length, _CHECKSUM.pack(masked_crc(length)), data, _CHECKSUM.pack(masked_crc(data)))
+    )
+
+
+class TruncatedError(errors.DataLossError):
+    """The file ends inside a record, as one does that is still being written."""
+
+
+def read(file: IO[bytes], name: str) -> Iterator[bytes]:
+    """The data of each record in a file. Damage raises DataLossError, with `name` and the place."""
+    at = 0
+
+    def checked(data: bytes, checksum: bytes) -> bytes:
+        if len(checksum) < _CHECKSUM.size:
+            raise TruncatedError(None, None, f"truncated record at {at} of {name}")
+        if checksum != _CHECKSUM.pack(masked_crc(data)):
+            hint = "" if at else ". It may be compressed, or not a file of records"
+            raise errors.DataLossError(None, None, f"corrupted record at {at} of {name}{hint}")
+        return data
+
+    while header := file.read(_HEADER):
+        (length,) = _LENGTH.unpack(checked(header[: _LENGTH.size], header[_LENGTH.size :]))
+        yield checked(_up_to(file, length), file.read(_CHECKSUM.size))
+        at += _HEADER + length + _CHECKSUM.size
+
+
+def _up_to(file: IO[bytes], length: int) -> bytes:
+    """Takes memory only for the bytes that are there, whatever length the file claims."""
+    pieces = []
+    while length and (piece := file.read(min(length, _PIECE))):
+        pieces.append(piece)
+        length -= len(piece)
+    return b"".join(pieces)

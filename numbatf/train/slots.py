@@ -1,0 +1,62 @@
+"""Slots: variables that hold an optimizer's or an average's state for another variable."""
+
+from typing import Any
+
+from numbatf import ops
+from numbatf.graph.shapes import TensorShape
+from numbatf.ops.scoping import initializers, scopes
+from numbatf.ops.variables import Variable
+
+
+def create_slot_with_initializer(
+    primary: Any,
+    initializer: Any,
+    shape: Any,
+    dtype: Any,
+    name: str,
+    colocate_with_primary: bool = True,
+) -> Variable:
+    """The variable "<primary>/<name>" of the current scope, with a suffix if that is taken."""
+    is_variable = isinstance(primary, Variable)
+    with scopes.variable_scope(None, f"{primary.op.name}/{name}") as scope:
+        scope.set_partitioner(None)
+        slot = scopes.get_variable(
+            "",
+            shape if callable(initializer) else None,
+            dtype,
+            initializer,
+            trainable=False,
+            validate_shape=TensorShape(shape).is_fully_defined(),
+            use_resource=primary._is_resource if is_variable else None,
+        )
+    # A checkpoint holds the slots of a partitioned variable as parts of one whole, too.
+    part = primary._get_save_slice_info() if is_variable else None
+    if part is not None:
+        whole = part.full_name + slot.op.name[len(primary.op.name) :]
+        slot._set_save_slice_info(
+            Variable.SaveSliceInfo(whole, part.full_shape, part.var_offset, part.var_shape)
+        )
+    return slot
+
+
+def create_slot(primary: Any, val: Any, name: str, colocate_with_primary: bool = True) -> Variable:
+    """A slot that starts as the tensor `val`."""
+    val = ops.convert_to_tensor(val)
+    return create_slot_with_initializer(primary, val, val.shape, None, name)
+
+
+def create_filled_slot(primary: Any, fill: float, name: str, dtype: Any = None) -> Variable:
+    """A slot shaped like `primary`, with `fill` in every element."""
+    dtype = primary.dtype.base_dtype if dtype is None else dtype
+    if primary.shape.is_fully_defined():
+        initializer = initializers.Constant(fill) if fill else initializers.Zeros()
+        return create_slot_with_initializer(primary, initializer, primary.shape, dtype, name)
+    value = primary.initialized_value() if isinstance(primary, Variable) else primary
+    return create_slot(primary, ops.fill(ops.shape(value), ops.constant(fill, dtype)), name)
+
+
+def create_zeros_slot(
+    primary: Any, name: str, dtype: Any = None, colocate_with_primary: bool = True
+) -> Variable:
+    """A slot of zeros, shaped like `primary`."""
+    return create_filled_slot(primary, 0, name, dtype)
