@@ -1,1 +1,4 @@
 """tf.layers"""
+
+from numbatf.layers.base import *
+from numbatf.layers.scoped import *

@@ -1,0 +1,298 @@
+"""What every layer is, whatever names its variables: weights made on first use, and a call."""
+
+from __future__ import annotations
+
+import collections
+import copy
+import re
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+
+from numbatf import ops
+from numbatf.graph import dtypes, nest
+from numbatf.graph.graph import Graph, get_default_graph, graph_of
+from numbatf.graph.scopes import outermost
+from numbatf.graph.shapes import TensorShape
+from numbatf.graph.tensor import Operation, TensorLike
+from numbatf.layers import named
+from numbatf.layers.specs import check_inputs
+from numbatf.ops.scoping import initializers
+from numbatf.ops.scoping.partitioners import PartitionedVariable
+from numbatf.ops.variable_options import VariableAggregation, VariableSynchronization
+from numbatf.ops.variables import Variable
+
+_name_counts: weakref.WeakKeyDictionary[Graph, collections.Counter[str]] = (
+    weakref.WeakKeyDictionary()
+)
+
+
+def snake_case(name: str) -> str:
+    """A class's name as a scope's: Conv2DTranspose is conv2d_transpose."""
+    words = re.sub(r"(.)([A-Z][a-z0-9]+)", r"\1_\2", name)
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", words).lower()
+    return f"private{words}" if words.startswith("_") else words
+
+
+def numbered_name(base: str) -> str:
+    """`base`, with a suffix from the second time that a graph is asked for it."""
+    counts = _name_counts.setdefault(outermost(get_default_graph()), collections.Counter())
+    counts[base] += 1
+    return base if counts[base] == 1 else f"{base}_{counts[base] - 1}"
+
+
+def parts_of(variable: Any) -> list[Any]:
+    """The variables that hold a weight."""
+    return list(variable) if isinstance(variable, PartitionedVariable) else [variable]
+
+
+class Component:
+    """A computation with weights. A subclass defines `build(input_shape)` and `call(inputs)`."""
+
+    built = False
+    trainable = True
+    stateful = False
+    input_spec: Any = None
+    activity_regularizer: Callable[[Any], Any] | None = None
+    _dtype: str | None = None
+    _trainable_weights: list[Any]
+    _non_trainable_weights: list[Any]
+    _losses: list[Any]
+    _updates: list[Any]
+    _calls: list[tuple[Any, Any]]
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        # Programs' own subclasses, above all their recurrent cells, often skip __init__.
+        self = super().__new__(cls)
+        self._trainable_weights, self._non_trainable_weights = [], []
+        self._losses, self._updates, self._calls = [], [], []
+        return self
+
+    def __init__(
+        self,
+        trainable: bool = True,
+        name: Any = None,
+        dtype: Any = None,
+        *,
+        activity_regularizer: Callable[[Any], Any] | None = None,
+        input_shape: Any = None,
+        batch_input_shape: Any = None,
+        batch_size: int | None = None,
+    ) -> None:
+        """The last three arguments are hints: the first call's input decides the shapes."""
+        self.trainable, self.activity_regularizer = trainable, activity_regularizer
+        self._dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype.name
+        self._name = name or numbered_name(snake_case(type(self).__name__))
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def dtype(self) -> str | None:
+        """The name of the weights' dtype. Unless given, it is that of the first input."""
+        return self._dtype
+
+    @property
+    def trainable_weights(self) -> list[Any]:
+        return list(self._trainable_weights) if self.trainable else []
+
+    @property
+    def non_trainable_weights(self) -> list[Any]:
+        frozen = [] if self.trainable else self._trainable_weights
+        return frozen + self._non_trainable_weights
+
+    @property
+    def weights(self) -> list[Any]:
+        return self.trainable_weights + self.non_trainable_weights
+
+    @property
+    def trainable_variables(self) -> list[Any]:
+        return self.trainable_weights
+
+    @property
+    def non_trainable_variables(self) -> list[Any]:
+        return self.non_trainable_weights
+
+    @property
+    def variables(self) -> list[Any]:
+        return self.weights
+
+    @property
+    def losses(self) -> list[Any]:
+        """The penalties on this layer's weights and outputs."""
+        return list(self._losses)
+
+    @property
+    def updates(self) -> list[Any]:
+        """What must run with each training step. A frozen layer has none."""
+        return list(self._updates) if self.trainable or self.stateful else []
+
+    @property
+    def input(self) -> Any:
+        return self._first_call()[0]
+
+    @property
+    def output(self) -> Any:
+        return self._first_call()[1]
+
+    @property
+    def input_shape(self) -> Any:
+        return nest.map_structure(lambda x: tuple(x.shape.as_list()), self.input)
+
+    @property
+    def output_shape(self) -> Any:
+        return nest.map_structure(lambda x: tuple(x.shape.as_list()), self.output)
+
+    def _first_call(self) -> tuple[Any, Any]:
+        if not self._calls:
+            raise AttributeError(f"Layer {self.name} has not been called yet")
+        return self._calls[0]
+
+    def count_params(self) -> int:
+        """How many numbers the weights hold."""
+        if not self.built:
+            raise ValueError(f"Layer {self.name} has no weights yet: call it or build it first")
+        return sum(weight.shape.num_elements() for weight in self.weights)
+
+    def build(self, input_shape: Any) -> None:
+        """Makes the weights. It runs once, before the first `call`."""
+        self.built = True
+
+    def call(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        """The computation."""
+        return inputs
+
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        """The static shape of what `call` gives for an input of this shape."""
+        raise NotImplementedError(f"{type(self).__name__} does not define compute_output_shape")
+
+    def add_weight(
+        self,
+        name: str,
+        shape: Any = None,
+        dtype: Any = None,
+        initializer: Any = None,
+        regularizer: Any = None,
+        trainable: bool | None = None,
+        constraint: Any = None,
+        use_resource: bool | None = None,
+        synchronization: Any = VariableSynchronization.AUTO,
+        aggregation: Any = VariableAggregation.NONE,
+        partitioner: Any = None,
+    ) -> Any:
+        """A variable of this layer. If it is new, `regularizer(variable)` joins the losses."""
+        on_read = synchronization is VariableSynchronization.ON_READ
+        if on_read and trainable:
+            raise ValueError(f"Weight {name} cannot be trainable, as it is synchronized ON_READ")
+        trainable = not on_read if trainable is None else trainable
+        with self._weight_scope():
+            variable, is_new = self._make_weight(
+                name,
+                shape=() if shape is None else shape,
+                dtype=dtypes.as_dtype(dtype or self.dtype or dtypes.float32).base_dtype,
+                initializer=named.initializer(initializer),
+                trainable=bool(trainable and self.trainable),
+                constraint=constraint,
+                use_resource=use_resource,
+                synchronization=synchronization,
+                aggregation=aggregation,
+                partitioner=partitioner,
+            )
+            for part in parts_of(variable) if regularizer and is_new else ():
+                with ops.init_scope(), ops.name_scope(f"{name}/Regularizer"):
+                    self.add_loss(regularizer(part))
+        # A custom getter may have overruled `trainable`.
+        learns = trainable and self.trainable and getattr(variable, "trainable", True)
+        (self._trainable_weights if learns else self._non_trainable_weights).append(variable)
+        return variable
+
+    def add_variable(self, *args: Any, **kwargs: Any) -> Any:
+        """The older name of `add_weight`."""
+        return self.add_weight(*args, **kwargs)
+
+    def add_loss(self, losses: Any, inputs: Any = None) -> None:
+        """Records tensors, or functions that give them, as terms of the training loss."""
+        for loss in nest.flatten(losses):
+            value = loss() if callable(loss) else loss
+            if value is not None:
+                self._losses.append(ops.convert_to_tensor(value))
+
+    def add_update(self, updates: Any, inputs: Any = None) -> None:
+        """Records ops, or functions that give them, to be run with each training step."""
+        self._updates += [item() if callable(item) else item for item in nest.flatten(updates)]
+
+    def apply(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        """The same as calling the layer."""
+        return self(inputs, *args, **kwargs)
+
+    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        """Checks the inputs, builds the layer if this is its first use, and runs `call`."""
+        with graph_of(nest.flatten(inputs)).as_default():
+            inputs = nest.map_structure(_as_input, inputs)
+            check_inputs(self.input_spec, inputs, self.name)
+            with ops.name_scope(self._name_scope()):
+                if not self.built:
+                    self._build_for(inputs)
+                outputs = self.call(inputs, *args, **kwargs)
+                if outputs is None:
+                    raise ValueError(f"The call method of layer {self.name} returned None")
+                if self.activity_regularizer:
+                    self._penalize(outputs, self.activity_regularizer)
+        if not self._calls:
+            self._calls.append((inputs, outputs))
+        return outputs
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Copies the settings. What belongs to a graph is shared."""
+        twin = memo[id(self)] = type(self).__new__(type(self))
+        for key, value in vars(self).items():
+            memo.update({id(leaf): leaf for leaf in nest.flatten(value) if self._is_shared(leaf)})
+            vars(twin)[key] = copy.deepcopy(value, memo)
+        return twin
+
+    def _is_shared(self, value: Any) -> bool:
+        return isinstance(value, TensorLike | Operation | Graph)
+
+    def _build_for(self, inputs: Any) -> None:
+        leaves = nest.flatten(inputs)
+        if self._dtype is None and leaves and hasattr(leaves[0], "dtype"):
+            self._dtype = leaves[0].dtype.base_dtype.name
+        shaped = all(hasattr(leaf, "shape") for leaf in leaves)
+        self.build(nest.map_structure(lambda x: x.shape, inputs) if shaped else None)
+        self.built = True
+
+    def _penalize(self, outputs: Any, regularizer: Callable[[Any], Any]) -> None:
+        """The penalty on outputs is per example, so that it does not grow with the batch."""
+        with ops.name_scope("ActivityRegularizer"):
+            for output in nest.flatten(outputs):
+                loss = regularizer(output)
+                if loss is not None:
+                    self.add_loss(loss / ops.cast(ops.shape(output)[0], loss.dtype))
+
+    def _name_scope(self) -> str:
+        """The name scope of a call's ops."""
+        return self.name
+
+    @contextmanager
+    def _weight_scope(self) -> Iterator[None]:
+        """The scopes that are open while a weight is made."""
+        yield
+
+    def _make_weight(self, name: str, **options: Any) -> tuple[Any, bool]:
+        """The variable, and whether it is new."""
+        shape, dtype = TensorShape(options.pop("shape")).as_list(), options["dtype"]
+        if options.pop("partitioner") is not None:
+            raise ValueError(f"Weight {name} cannot be partitioned outside a variable scope")
+        default = initializers.GlorotUniform if dtype.is_floating else initializers.Zeros
+        make = options.pop("initializer") or default
+        make = make() if isinstance(make, type) else make
+        options["use_resource"] = options["use_resource"] is not False
+        return Variable(lambda: make(shape, dtype=dtype), name=name, **options), True
+
+
+def _as_input(value: Any) -> Any:
+    return ops.convert_to_tensor(value) if isinstance(value, np.ndarray | float | int) else value

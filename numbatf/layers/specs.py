@@ -1,0 +1,77 @@
+"""What a layer asks of its inputs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from numbatf.graph import dtypes, nest
+from numbatf.graph.shapes import TensorShape, dimension_value
+
+
+class InputSpec:
+    """Limits on one input. `axes` maps an axis to its size, and None leaves a thing free."""
+
+    def __init__(
+        self,
+        dtype: Any = None,
+        shape: Sequence[Any] | None = None,
+        ndim: int | None = None,
+        max_ndim: int | None = None,
+        min_ndim: int | None = None,
+        axes: dict[int, Any] | None = None,
+    ) -> None:
+        self.dtype = None if dtype is None else dtypes.as_dtype(dtype).name
+        self.shape, self.ndim = shape, ndim if shape is None else len(shape)
+        self.max_ndim, self.min_ndim = max_ndim, min_ndim
+        self.axes = {int(axis): size for axis, size in (axes or {}).items()}
+
+    def __repr__(self) -> str:
+        given = (f"{key}={value}" for key, value in vars(self).items() if value not in (None, {}))
+        return f"InputSpec({', '.join(given)})"
+
+    def _objection(self, tensor: Any) -> str | None:
+        """What the tensor should have been, if it does not fit."""
+        if self.dtype is not None and tensor.dtype.base_dtype.name != self.dtype:
+            return f"be {self.dtype}"
+        shape = TensorShape(tensor.shape)
+        rank = shape.ndims
+        if rank is None:
+            free = self.ndim is None and self.min_ndim is None and self.max_ndim is None
+            return None if free else "have a known rank (use set_shape)"
+        if self.ndim not in (None, rank):
+            return f"have rank {self.ndim}"
+        if self.max_ndim is not None and rank > self.max_ndim:
+            return f"have a rank of at most {self.max_ndim}"
+        if self.min_ndim is not None and rank < self.min_ndim:
+            return f"have a rank of at least {self.min_ndim}"
+        sizes = shape.as_list()
+        for axis, size in [*self.axes.items(), *enumerate(self.shape or ())]:
+            wanted = dimension_value(size)
+            if wanted is not None and sizes[axis] not in (None, wanted):
+                return f"have size {wanted} along axis {axis}"
+        return None
+
+
+def check_inputs(specs: Any, inputs: Any, layer_name: str) -> None:
+    """Raises ValueError unless each of the inputs fits its spec."""
+    if not specs:
+        return
+    specs, inputs = nest.flatten(specs), nest.flatten(inputs)
+    if len(specs) != len(inputs):
+        raise ValueError(f"Layer {layer_name} takes {len(specs)} inputs, but got {len(inputs)}")
+    for at, (spec, tensor) in enumerate(zip(specs, inputs, strict=True)):
+        if spec is not None and (objection := spec._objection(tensor)):
+            raise ValueError(
+                f"Input {at} of layer {layer_name} must {objection}, but is "
+                f"{tensor.dtype.base_dtype.name} with shape {tensor.shape}"
+            )
+
+
+def known_size(shape: Any, axis: int, layer_name: str) -> int:
+    """The size of the axis that decides the shape of a layer's weights."""
+    size = TensorShape(shape).as_list()[axis]
+    if size is None:
+        raise ValueError(
+            f"Layer {layer_name} needs to know the size of its input's axis {axis} to make its "
+            f"weights, but the input's shape is {shape}. Use set_shape or tf.reshape"
+        )
+    return size
