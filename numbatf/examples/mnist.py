@@ -1,0 +1,135 @@
+"""Trains a classifier of handwritten digits."""
+
+import argparse
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+from tqdm import tqdm
+
+import numbatf as tf
+from numbatf.examples import mnist_files
+from numbatf.examples.mnist_files import Digits
+
+SIDE, CLASSES, BATCH = 28, 10, 100
+
+
+def parameters(*shape: int) -> tuple[tf.Variable, tf.Variable]:
+    """A layer's weights and its bias."""
+    weights = tf.truncated_normal(shape, stddev=math.prod(shape[:-1]) ** -0.5)
+    return tf.Variable(weights), tf.Variable(tf.zeros(shape[-1:]))
+
+
+def dense(x: tf.Tensor, units: int) -> tf.Tensor:
+    """A fully connected layer."""
+    inputs = math.prod(x.shape[1:].as_list())
+    weights, bias = parameters(inputs, units)
+    return tf.matmul(tf.reshape(x, [-1, inputs]), weights) + bias
+
+
+def convolve_and_pool(x: tf.Tensor, channels: int) -> tf.Tensor:
+    """A 5x5 convolution, ReLU, and a pool that halves each side."""
+    weights, bias = parameters(5, 5, int(x.shape[-1]), channels)
+    x = tf.nn.relu(tf.nn.conv2d(x, weights, [1, 1, 1, 1], "SAME") + bias)
+    return tf.nn.max_pool(x, [1, 2, 2, 1], [1, 2, 2, 1], "SAME")
+
+
+def softmax(x: tf.Tensor, dropout: tf.Tensor) -> tf.Tensor:
+    """Softmax regression."""
+    return dense(x, CLASSES)
+
+
+def mlp(x: tf.Tensor, dropout: tf.Tensor) -> tf.Tensor:
+    """One hidden layer."""
+    return dense(tf.nn.relu(dense(x, 500)), CLASSES)
+
+
+def cnn(x: tf.Tensor, dropout: tf.Tensor) -> tf.Tensor:
+    """The classic convolutional network."""
+    x = convolve_and_pool(x[..., tf.newaxis], 32)
+    x = convolve_and_pool(x, 64)
+    x = tf.nn.relu(dense(x, 1024))
+    return dense(tf.nn.dropout(x, rate=dropout), CLASSES)
+
+
+# Each model, and its learning rate at the start.
+MODELS = {"softmax": (softmax, 1e-2), "mlp": (mlp, 4e-3), "cnn": (cnn, 2e-3)}
+
+
+def train(name: str, training: Digits, test: Digits, epochs: int) -> float:
+    """Trains a model, and returns its accuracy on the test set."""
+    model, first_rate = MODELS[name]
+    steps = epochs * math.ceil(len(training.labels) / BATCH)
+    tf.set_random_seed(0)
+    random = np.random.default_rng(0)
+
+    images = tf.placeholder(tf.uint8, [None, SIDE, SIDE], "images")
+    labels = tf.placeholder(tf.int64, [None], "labels")
+    dropout = tf.placeholder(tf.float32, [], "dropout")
+    logits = model(tf.cast(images, tf.float32) / 255, dropout)
+    losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits)
+    loss = tf.reduce_mean(losses)
+    correct = tf.reduce_sum(tf.cast(tf.equal(tf.argmax(logits, 1), labels), tf.int32))
+
+    step = tf.train.get_or_create_global_step()
+    rate = first_rate * (1 - tf.cast(step, tf.float32) / steps)
+    descend = tf.train.AdamOptimizer(rate).minimize(loss, step)
+
+    def batches(digits: Digits, dropped: float) -> Iterator[dict[tf.Tensor, Any]]:
+        order = random.permutation(len(digits.labels))
+        for rows in np.split(order, range(BATCH, len(order), BATCH)):
+            yield {images: digits.images[rows], labels: digits.labels[rows], dropout: dropped}
+
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        with tqdm(desc=name, total=steps, unit="step") as bar:
+            for epoch in range(1, epochs + 1):
+                for feeds in batches(training, dropped=0.5):
+                    value, _ = session.run([loss, descend], feeds)
+                    bar.set_postfix(epoch=epoch, loss=f"{value:.4f}", refresh=False)
+                    bar.update()
+        right = sum(session.run(correct, feeds) for feeds in batches(test, dropped=0))
+    return right / len(test.labels)
+
+
+def load(folder: Path | None, download: bool) -> tuple[Digits, Digits]:
+    """The training set and the test set, checked to suit the models."""
+    if download:
+        folder = folder or platformdirs.user_cache_path("numbatf") / "mnist"
+        mnist_files.download(folder)
+    training, test = mnist_files.load(folder or mnist_files.SAMPLE)
+    for images, labels in training, test:
+        if images.shape[1:] != (SIDE, SIDE) or not len(images):
+            raise ValueError(f"{folder} has images of shape {images.shape}, not (N > 0, 28, 28)")
+        if labels.max() >= CLASSES:
+            raise ValueError(f"{folder} has the label {labels.max()}, outside 0 to 9")
+    print("Using", folder or "the sample of MNIST in the package; --download gets the full set")
+    print(f"{len(training.labels):,} images to train on, {len(test.labels):,} held out", flush=True)
+    return training, test
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """The command line."""
+    parser = argparse.ArgumentParser("python -m numbatf.examples.mnist", description=__doc__)
+    add = parser.add_argument
+    add("--model", choices=MODELS, default="cnn", help="default: cnn")
+    add("--epochs", type=int, metavar="N", help="default: 10 on the sample, or else 2")
+    add("--data", type=Path, metavar="DIR", help="a folder of four IDX files, gzipped or not")
+    add("--download", action="store_true", help="get all of MNIST, into DIR or the cache folder")
+    options = parser.parse_args(arguments)
+    if options.epochs is not None and options.epochs < 1:
+        parser.error("--epochs must be at least 1")
+    try:
+        training, test = load(options.data, options.download)
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")
+    epochs = options.epochs or (2 if options.data or options.download else 10)
+    print(f"test accuracy {train(options.model, training, test, epochs):.4f}")
+
+
+if __name__ == "__main__":
+    main()
