@@ -1,6 +1,6 @@
 """tf.linalg"""
 
-from numbatf.ops import cross, global_norm, l2_normalize
+from numbatf.ops import cross, global_norm
 from numbatf.ops.linear.contractions import einsum, matvec, tensordot
 from numbatf.ops.linear.diagonals import diag as tensor_diag
 from numbatf.ops.linear.diagonals import diag_part as tensor_diag_part
@@ -26,4 +26,5 @@ from numbatf.ops.linear.spectra import self_adjoint_eig as eigh
 from numbatf.ops.linear.spectra import self_adjoint_eigvals as eigvalsh
 from numbatf.ops.linear.spectra import svd
 from numbatf.ops.linear.tridiagonal import tridiagonal_matmul, tridiagonal_solve
+from numbatf.ops.maths.norms import l2_normalize
 from numbatf.ops.products import matmul

@@ -44,6 +44,8 @@ from numbatf.ops import (
     is_finite,
     is_inf,
     is_nan,
+    is_non_decreasing,
+    is_strictly_increasing,
     lbeta,
     less,
     less_equal,
@@ -78,6 +80,11 @@ from numbatf.ops import (
     round,
     rsqrt,
     scalar_mul,
+    segment_max,
+    segment_mean,
+    segment_min,
+    segment_prod,
+    segment_sum,
     sigmoid,
     sign,
     sin,
@@ -90,6 +97,11 @@ from numbatf.ops import (
     tan,
     tanh,
     truediv,
+    unsorted_segment_max,
+    unsorted_segment_mean,
+    unsorted_segment_min,
+    unsorted_segment_prod,
+    unsorted_segment_sqrt_n,
     unsorted_segment_sum,
     zeta,
 )
@@ -107,3 +119,4 @@ from numbatf.ops.maths.moments import reduce_euclidean_norm, reduce_std, reduce_
 from numbatf.ops.maths.norms import l2_normalize
 from numbatf.ops.maths.smooth import softplus, softsign
 from numbatf.ops.maths.special import bessel_i0, bessel_i0e, bessel_i1, bessel_i1e
+from numbatf.ops.segmenting.ranking import in_top_k, top_k

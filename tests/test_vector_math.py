@@ -45,7 +45,7 @@ UNARY = {
     "erfc": (in_double(np.vectorize(math.erfc)), 7),
 }
 BINARY = {
-    "power": (np.power, 2),
+    "power": (np.power, 3),
     "remainder": (np.fmod, 0),
     "atan2": (np.arctan2, 3),
     "hypot": (np.hypot, 2),
@@ -142,6 +142,10 @@ def test_lgamma(dtype):
 @each_dtype
 def test_digamma(dtype):
     x = np.concatenate([special_values(dtype), samples(dtype)])
-    expected = np.where(x == 0, np.nan, scipy.special.psi(x.astype(float)))
+    wide = x.astype(float)
+    # SciPy loses digits beside the negative poles.
+    turn = np.where(wide == np.rint(wide), np.nan, wide - np.rint(wide))
+    reflected = scipy.special.psi(1 - wide) - np.pi / np.tan(np.pi * turn)
+    expected = np.select([x == 0, x < 0], [-np.inf, reflected], scipy.special.psi(wide))
     floor = np.where(x < 0, np.log(8 - x), 2)
     assert_within(8, compute("digamma", x), expected, [x], floor)

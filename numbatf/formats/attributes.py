@@ -33,7 +33,7 @@ def _field_for(value: Any, default: Any = None) -> str | None:
 def _encoded(field: str, value: Any, op: Operation) -> Any:
     match field:
         case "s":
-            return value.encode() if isinstance(value, str) else value
+            return value.encode(errors="surrogateescape") if isinstance(value, str) else value
         case "type":
             return value.as_datatype_enum
         case "shape":
@@ -79,10 +79,7 @@ def read(source: Any, key: str) -> Any:
 def _decoded(field: str, value: Any) -> Any:
     match field:
         case "s":
-            try:
-                return value.decode()
-            except UnicodeDecodeError:
-                return value
+            return value.decode(errors="surrogateescape")
         case "type":
             return dtypes.as_dtype(value)
         case "shape":

@@ -1,7 +1,8 @@
 """What several families of ops share."""
 
+import functools
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor
 
 Formula = Callable[..., ir.Value]
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def same_shape(x: Shape, *others: Any) -> Shape:
@@ -55,6 +57,22 @@ def one_of(name: str, value: Any, old_name: str, old_value: Any) -> Any:
     if old_value is not None and value is not None:
         raise ValueError(f"Cannot specify both '{old_name}' and '{name}'")
     return value if old_value is None else old_value
+
+
+def older_keywords(**renamed: str) -> Callable[[F], F]:
+    """Lets required parameters be passed by their older names too, given as `old="new"`."""
+
+    def decorate(function: F) -> F:
+        @functools.wraps(function)
+        def call(*arguments: Any, **named: Any) -> Any:
+            for old in renamed.keys() & named.keys():
+                new = renamed[old]
+                named[new] = one_of(new, named.get(new), old, named.pop(old))
+            return function(*arguments, **named)
+
+        return cast(F, call)
+
+    return decorate
 
 
 BROADCAST_AXES = Op(

@@ -17,7 +17,7 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import Dimension, TensorShape
 from numbatf.graph.sizes import Shape, Size
 from numbatf.graph.tensor import Operation, Tensor
-from numbatf.ops.common import one_of
+from numbatf.ops.common import older_keywords
 
 __all__ = ["concat", "pack", "parallel_stack", "split", "stack", "unpack", "unstack"]
 
@@ -159,16 +159,9 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Integral | Dimension)
 
 
-def concat(
-    values: Sequence[Any] | Any,
-    axis: Any = None,
-    name: str | None = "concat",
-    concat_dim: Any = None,
-) -> Tensor:
+@older_keywords(concat_dim="axis")
+def concat(values: Sequence[Any] | Any, axis: Any, name: str | None = "concat") -> Tensor:
     """Joins tensors along an axis that they have. The older `concat(axis, values)` also works."""
-    axis = one_of("axis", axis, "concat_dim", concat_dim)
-    if axis is None:
-        raise TypeError("concat() needs an axis")
     is_scalar = _is_number(values) or getattr(values, "sizes", None) == ()
     if is_scalar and isinstance(axis, list | tuple):
         values, axis = axis, values
@@ -246,21 +239,19 @@ def _(x: Shape, wanted: Static, axis: Static, *, num_split: int) -> list[Shape]:
     return _pieces_shapes(x, axis, num_split, lengths)
 
 
+@older_keywords(num_split="num_or_size_splits", split_dim="axis")
 def split(
     value: Any,
-    num_or_size_splits: Any = None,
+    num_or_size_splits: Any,
     axis: Any = 0,
     num: int | None = None,
     name: str | None = "split",
-    num_split: int | None = None,
-    split_dim: Any = None,
 ) -> list[Tensor]:
     """Cuts a tensor along an axis, into a number of equal pieces or into pieces of given sizes.
 
     One size may be -1, for the rest. The older `split(axis, count, value)` also works.
     """
-    pieces = one_of("num_or_size_splits", num_or_size_splits, "num_split", num_split)
-    axis = axis if split_dim is None else split_dim
+    pieces = num_or_size_splits
     if _is_number(value) and not _is_number(axis):
         value, axis = axis, value
     if _is_number(pieces):

@@ -172,7 +172,7 @@ def logaddexp(x: Vec, y: Vec) -> Vec:
 def _log_of_sum(x: Vec, excess: Vec) -> Vec:
     """log(1 + excess), or log(2 * x) where x is so large that its square could overflow."""
     huge = x > 2.0**28
-    return log1p(huge.select(x, excess)) + huge.select(math.log(2), x.like(0))
+    return log1p(huge.select(x - 1, excess)) + huge.select(math.log(2), x.like(0))
 
 
 def asinh(x: Vec) -> Vec:

@@ -108,13 +108,13 @@ def lgamma(x: Vec) -> Vec:
     def reflected() -> Vec:
         sine = vmath.sin(abs(x - x.call("rint")) * math.pi)
         result = -vmath.log(sine * (-x / math.pi)) - direct
-        return (x.eq(-math.inf) | (x > -1e-18)).select(direct, result)
+        return x.eq(x.call("rint")).select(math.inf, (x > -1e-18).select(direct, result))
 
     return rarely(x < 0, reflected, direct)
 
 
 def digamma(x: Vec) -> Vec:
-    """NaN at the poles. Near a root the error is in ulp of the terms and not of the sum."""
+    """NaN at the negative poles. Near a root the error is in ulp of the terms, not of the sum."""
     y = (x < 0).select(1 - x, x)
     # digamma(y) = digamma(y + n) - 1 / y - 1 / (y + 1) - ..., summed as one fraction.
     above, below, large = y.like(1), y, y >= _STIRLING_FROM
@@ -127,6 +127,7 @@ def digamma(x: Vec) -> Vec:
 
     def reflected() -> Vec:
         turn = x - x.call("rint")
-        return turn.eq(0).select(math.nan, direct - math.pi / vmath.tan(turn * math.pi))
+        pole = x.eq(0).select(-math.inf, x.like(math.nan))
+        return turn.eq(0).select(pole, direct - math.pi / vmath.tan(turn * math.pi))
 
     return rarely(x <= 0, reflected, direct)

@@ -12,7 +12,7 @@ from numbatf.graph.dtypes import INDICES
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Tensor
-from numbatf.ops.common import one_of
+from numbatf.ops.common import older_keywords, one_of
 from numbatf_kernels.memory import c_strides
 
 __all__ = ["reverse", "reverse_sequence", "reverse_v2", "roll"]
@@ -49,9 +49,9 @@ def _(x: Shape, flags: Static) -> Shape:
     return x
 
 
-def reverse(tensor: Any, axis: Any = None, name: str | None = None, dims: Any = None) -> Tensor:
+@older_keywords(dims="axis")
+def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
     """Reverses the listed axes. The older spelling, a boolean for each axis, also works."""
-    axis = one_of("axis", axis, "dims", dims)
     if isinstance(axis, list | tuple):
         by_flags = bool(axis) and all(isinstance(item, bool | np.bool_) for item in axis)
     else:

@@ -197,12 +197,15 @@ def _(op: Operation, dy: Tensor) -> list[Tensor]:
     ]
 
 
-def einsum(equation: str, *inputs: Any, name: str | None = None, optimize: Any = None) -> Tensor:
+def einsum(equation: str, *inputs: Any, **kwargs: Any) -> Tensor:
     """A sum of products in Einstein's notation, as in `einsum("ij,jk->ik", a, b)`.
 
-    The order of the products is chosen when the shapes are known, whatever `optimize` hints.
+    The keywords are `name` and `optimize`. The latter is only a hint: the order of the products is
+    chosen when the shapes are known.
     """
-    with ops.name_scope(name, "einsum", inputs):
+    if strangers := sorted(kwargs.keys() - {"name", "optimize"}):
+        raise TypeError(f"einsum() got unexpected keyword arguments: {', '.join(strangers)}")
+    with ops.name_scope(kwargs.get("name"), "einsum", inputs):
         equation = "".join(equation.split())
         terms, output = _parse(equation, len(inputs))
         return _einsum(terms, output, inputs)

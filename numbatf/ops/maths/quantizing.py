@@ -79,9 +79,10 @@ def _(
     high = ir.maximum(ir.maximum(high, low + margin), 0)
     scale = ir.cast((most - least) / ir.cast(high - low, np.float64), np.float32)
     if mode == "SCALED":
-        high = ir.maximum(-low, high)
-        low = -high if least else high * 0
-        steps = clamp(x, low, high) * (most / high)
+        # The side that would overflow first sets the scale, and the other is widened to match.
+        scale = ir.minimum(most / high, least / -abs(low)) if least else most / high
+        low, high = least / scale, most / scale
+        steps = clamp(x, low, high) * scale
         steps = ir.apply("rint", steps) if round_mode == "HALF_TO_EVEN" else round_away(steps)
     elif mode == "MIN_FIRST":
         steps = round_away(x * scale) - (round_away(low * scale) - least)

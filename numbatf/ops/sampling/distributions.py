@@ -60,7 +60,7 @@ GAMMA_SLOPE.shape(sizes.broadcast)
 @GAMMA_SLOPE.lowering
 def _(alpha: ir.Value, sample: ir.Value, *, out: Known) -> ir.Value:
     a, x = ir.cast(alpha, np.float64), ir.cast(sample, np.float64)
-    gap = ir.apply("log", x) - DIGAMMA_FORMULA(a)
+    gap = ir.apply("log", x) - ir.apply("digamma", a)
     inputs = [ir.reshape(ir.broadcast(item, out), [gap.size]) for item in (a, x, gap)]
     result = (gap.size,), gap.dtype
     (slope,) = ir.call(sampling.routine, inputs, [result], sampling.gamma_slope, 300 * gap.size)

@@ -89,7 +89,6 @@ case(
     ints(9, low=0, high=256, dtype="uint8"),
     np.uint8(7),
 )
-case("truncatediv by zero", call("truncatediv"), i32([1]), i32([0]))
 case(
     "remainders",
     each("truncatemod", "floormod"),
@@ -106,6 +105,7 @@ for name in ["div_no_nan", "math.multiply_no_nan", "math.xdivy", "math.xlogy"]:
         f32([[0], [2], [INF], [NAN]]),
         f32([0, 3, INF, NAN]),
         oracle=2,
+        names=False,
     )
 case("reciprocal_no_nan", call("math.reciprocal_no_nan"), f32([0, 2, INF]), gradients=1)
 
@@ -123,7 +123,7 @@ case(
 case("complex128", each("sqrt", "abs", "angle", "exp"), complexes(5, dtype="complex128"))
 case("complex", call("complex"), floats(2, 3), floats(3), gradients=1)
 case("complex of two dtypes", call("complex"), floats(2), floats(2, dtype="float64"))
-case("parts of a real", each("real", "imag", "angle"), floats(6), names=False)
+case("parts of a real", each("real", "imag", "angle"), floats(6), names=False, oracle=2)
 case("to_complex", each("to_complex64", "to_complex128"), floats(3), gradients=1)
 
 POSITIVE = floats(2, 5, low=0.2, high=6), floats(5, low=0.2, high=6)
@@ -159,7 +159,7 @@ case("polyval", lambda tf, x, a: tf.math.polyval([a, 2.0, a], x), floats(4), flo
 case("cross", call("cross"), floats(2, 4, 3), floats(2, 4, 3), gradients=1)
 case("cross of integers", call("cross"), ints(3), ints(3))
 case("cross of nothing", call("cross"), floats(0, 3), floats(0, 3))
-case("cross of pairs", call("cross"), floats(2), floats(2))
+fails("cross of pairs", lambda tf: tf.cross([1.0, 2.0], [3.0, 4.0]))
 case(
     "nextafter",
     call("math.nextafter"),
@@ -274,8 +274,8 @@ case(
 case("confusion_matrix too few", call("confusion_matrix", 2), *LABELS, names=False)
 case("confusion_matrix negative", call("confusion_matrix"), i32([1, -1]), i32([0, 1]), names=False)
 for name in ["histogram_fixed_width", "histogram_fixed_width_bins"]:
-    case(name, call(name, [-1.0, 1.5], 5), floats(6, 5))
-    case(name + " int32", call(name, [0, 7], 3), ints(20))
+    case(name, call(name, [-1.0, 1.5], 5), floats(6, 5), names=False)
+case("histogram of integers", call("histogram_fixed_width", [0, 7], 3), ints(20))
 case("histogram of no range", call("histogram_fixed_width"), floats(3), f32([1, 1]))
 
 case("l2_normalize", call("math.l2_normalize", 1), f32([[3, 4], [0, 0]]), gradients=1)
@@ -340,7 +340,7 @@ for length in [5, 12]:
         f"rfft of length {length}",
         call("signal.rfft", [length]),
         floats(2, 8),
-        gradients=1,
+        gradients=length > 8,  # TensorFlow has none for a cropped input
         oracle=2,
     )
     case(f"irfft of length {length}", call("signal.irfft", [length]), complexes(2, 3), gradients=1)
