@@ -26,9 +26,10 @@ class LoweringContext(RunContext):
         super().__init__(op, resources)
         self.effects = effects
 
-    def own_state(self, initial: Callable[[], Any] = lambda: None) -> Ref:
-        """A variable that belongs to this op, one in each Session."""
-        cell = self.resources.get(self.op, lambda: Cell(self.op, initial()))
+    def own_state(self, initial: Callable[[], Any] = lambda: None, label: str = "") -> Ref:
+        """A variable that belongs to this op, one in each Session. A further one needs a label."""
+        key = (self.op, label) if label else self.op
+        cell = self.resources.get(key, lambda: Cell(self.op, initial()))
         return Ref(cell, self.effects, self.op)
 
     def check(
