@@ -40,11 +40,17 @@ def as_strings(value: Any) -> np.ndarray:
     """An object array of bytes. Text is encoded as UTF-8."""
     items = np.array(value, object, order="C")
     flat = items.reshape(-1)
-    for at, item in enumerate(flat):
-        if not isinstance(item, str | bytes | bytearray):
-            raise _mismatch(item, dtypes.string)
-        flat[at] = item.encode() if isinstance(item, str) else bytes(item)
+    kinds = set(map(type, listed := flat.tolist()))
+    if kinds - {bytes}:
+        encoded = map(str.encode if kinds == {str} else _as_bytes, listed)
+        flat[:] = np.fromiter(encoded, object, len(listed))
     return items
+
+
+def _as_bytes(item: Any) -> bytes:
+    if not isinstance(item, str | bytes | bytearray):
+        raise _mismatch(item, dtypes.string)
+    return item.encode() if isinstance(item, str) else bytes(item)
 
 
 def _from_python(value: Any, dtype: DType | None) -> tuple[np.ndarray, DType]:

@@ -1,11 +1,13 @@
 """Comparisons and boolean operators."""
 
+from collections.abc import Callable
 from typing import Any
 
-from numbatf.graph import dtypes
+from numbatf.graph import dtypes, sizes
 from numbatf.graph.dtypes import FLOATS, NUMBERS, QUANTIZED, REALS
+from numbatf.graph.record import Op
 from numbatf.graph.tensor import Tensor
-from numbatf.ops.common import binary, unary
+from numbatf.ops.common import Formula, binary, same_shape, unary
 
 __all__ = [
     "equal",
@@ -23,9 +25,16 @@ __all__ = [
     "not_equal",
 ]
 
-_BOOL = {dtypes.bool}
 _COMPARABLE = NUMBERS | QUANTIZED | {dtypes.bool, dtypes.string}
 _INFINITY = float("inf")
+
+
+def _boolean(name: str, inputs: str, shape: Callable[..., Any], formula: Formula) -> Op:
+    op = Op(name, f"{inputs} -> bool")
+    op.shape(shape)
+    op.lowering(formula)
+    return op.no_gradient()
+
 
 EQUAL = binary("Equal", _COMPARABLE, lambda x, y: x.eq(y), "bool").no_gradient()
 NOT_EQUAL = binary("NotEqual", _COMPARABLE, lambda x, y: x.ne(y), "bool").no_gradient()
@@ -33,9 +42,9 @@ LESS = binary("Less", REALS, lambda x, y: x < y, "bool").no_gradient()
 LESS_EQUAL = binary("LessEqual", REALS, lambda x, y: x <= y, "bool").no_gradient()
 GREATER = binary("Greater", REALS, lambda x, y: x > y, "bool").no_gradient()
 GREATER_EQUAL = binary("GreaterEqual", REALS, lambda x, y: x >= y, "bool").no_gradient()
-AND = binary("LogicalAnd", _BOOL, lambda x, y: x & y).no_gradient()
-OR = binary("LogicalOr", _BOOL, lambda x, y: x | y).no_gradient()
-NOT = unary("LogicalNot", _BOOL, lambda x: ~x).no_gradient()
+AND = _boolean("LogicalAnd", "x: bool, y: bool", sizes.broadcast, lambda x, y: x & y)
+OR = _boolean("LogicalOr", "x: bool, y: bool", sizes.broadcast, lambda x, y: x | y)
+NOT = _boolean("LogicalNot", "x: bool", same_shape, lambda x: ~x)
 IS_NAN = unary("IsNan", FLOATS, lambda x: x.ne(x), "bool").no_gradient()
 IS_INF = unary("IsInf", FLOATS, lambda x: abs(x).eq(_INFINITY), "bool").no_gradient()
 IS_FINITE = unary("IsFinite", FLOATS, lambda x: abs(x) < _INFINITY, "bool").no_gradient()

@@ -44,7 +44,8 @@ def _reduced_shape(x: Shape, axes: Static, *, keep_dims: bool) -> Shape:
 
 def reduction(name: str, types: Collection[DType], formula: Callable[..., ir.Value]) -> Op:
     """`formula(x, axes, keepdims)` gives the result."""
-    signature = "input: T, reduction_indices: Tidx -> T"
+    kind = "bool" if set(types) == {dtypes.bool} else "T"
+    signature = f"input: {kind}, reduction_indices: Tidx -> {kind}"
     op = Op(
         name,
         signature,

@@ -107,25 +107,20 @@ def _gamma(state: Array, counter: int, alpha: float) -> float:
 
 
 @jit.helper
-def _uniform(state: Array, counter: int, turn: int, words: Any, wide: bool) -> tuple[float, Any]:
+def _uniform(state: Array, counter: int, turn: int, words: Any) -> tuple[float, Any]:
     """A sample's uniform value number `turn`, and the words to pass for the next."""
-    shift = 1 if wide else 2
-    if turn & (1 << shift) - 1 == 0:
-        words = words_at(state, counter + (turn >> shift))
-    a, b, c, d = words
-    if wide:
-        return fraction(c, d), (a, b, a, b)
-    return (d & 0x7FFFFF) * 2.0**-23, (a, a, b, c)
+    a, b, c, d = words if turn % 2 else words_at(state, counter + turn // 2)
+    return fraction(c, d), (a, b, a, b)
 
 
 @jit.helper
-def _poisson(state: Array, counter: int, rate: float, wide: bool) -> float:
+def _poisson(state: Array, counter: int, rate: float) -> float:
     """Knuth's product for a small rate, and otherwise Hörmann's transformed rejection."""
     turn, words = 0, (counter, counter, counter, counter)
     if rate < 10:
         limit, product = math.exp(-rate), 1.0
         while True:
-            u, words = _uniform(state, counter, turn, words, wide)
+            u, words = _uniform(state, counter, turn, words)
             product *= u
             if product <= limit:
                 return float(turn)
@@ -135,8 +130,8 @@ def _poisson(state: Array, counter: int, rate: float, wide: bool) -> float:
     b = 0.931 + 2.53 * math.sqrt(rate)
     a = -0.059 + 0.02483 * b
     while True:
-        u, words = _uniform(state, counter, turn, words, wide)
-        v, words = _uniform(state, counter, turn + 1, words, wide)
+        u, words = _uniform(state, counter, turn, words)
+        v, words = _uniform(state, counter, turn + 1, words)
         turn += 2
         edge = 0.5 - abs(u - 0.5)
         k = np.floor((2 * a / edge + b) * (u - 0.5) + rate + 0.43)
@@ -160,12 +155,12 @@ def gamma(state: Array, alpha: Array, out: Array, parts: int) -> None:
 
 @jit.kernel(parallel=True)
 def poisson(state: Array, rate: Array, out: Array, parts: int) -> None:
-    """out[sample, i] is drawn with rate[i], from uniform values of the rate's precision."""
+    """out[sample, i] is drawn with rate[i]."""
     for part in prange(parts):
         for at in share(out.size, part, parts):
             sample, i = at // len(rate), at % len(rate)
             counter = (i * len(out) + sample) * COUNTERS_PER_OUTPUT
-            out[sample, i] = _poisson(state, counter, np.float64(rate[i]), rate.itemsize == 8)
+            out[sample, i] = _poisson(state, counter, rate[i])
 
 
 @jit.helper

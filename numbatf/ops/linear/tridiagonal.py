@@ -94,8 +94,8 @@ def tridiagonal_solve(
         rhs = ops.conj(rhs) if conjugate_rhs else rhs
         if bands.sizes is not None and sizes.rank(rhs.sizes) == len(bands.sizes) - 1:
             return SOLVE(bands, rhs[..., None], partial_pivoting=partial_pivoting)[..., 0]
-        rhs = matrix_transpose(rhs) if transpose_rhs else rhs
-        return SOLVE(bands, rhs, partial_pivoting=partial_pivoting)
+        turn = matrix_transpose if transpose_rhs else lambda x: x
+        return turn(SOLVE(bands, turn(rhs), partial_pivoting=partial_pivoting))
 
 
 def tridiagonal_matmul(

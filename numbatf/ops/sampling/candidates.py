@@ -45,7 +45,8 @@ def _sampler(name: str, **more: Any) -> Op:
     def _(classes: Shape, *, num_true: int, num_sampled: int, attrs: dict[str, Any]) -> list[Shape]:
         if min(num_true, num_sampled, attrs.get("range_max", 1), attrs.get("num_shards", 1)) < 1:
             raise ValueError("num_true, num_sampled, range_max and num_shards must be 1 or more")
-        return [(num_sampled,), _classes_shape(classes, num_true), (num_sampled,)]
+        rows = sizes.with_rank(classes, 2, "true_classes")[0]
+        return [(num_sampled,), (rows, num_true), (num_sampled,)]
 
     return op.no_gradient()
 
@@ -57,6 +58,7 @@ def _sample(
     probability: Callable[[ir.Value], ir.Value],
     tree: ir.Value | None = None,
 ) -> list[ir.Value]:
+    _classes_shape(classes.shape, context.op.attrs["num_true"])
     count, wanted, unique = (context.op.attrs[k] for k in ("range_max", "num_sampled", "unique"))
     if unique and wanted > count:
         raise ValueError(f"Sampler's range is too small for {wanted} unique candidates")
@@ -120,7 +122,7 @@ LEARNED = _sampler("LearnedUnigramCandidateSampler", range_max=...)
 
 @LEARNED.lowering
 def _(classes: ir.Value, *, range_max: int, context: LoweringContext) -> list[ir.Value]:
-    counts = context.own_state(lambda: _tree(np.ones(range_max)))
+    counts = context.own_state(lambda: _tree(np.ones(range_max)), "weights")
     tree = counts.read()
     results = _sample_weighted(classes, tree, context)
     leaves = ir.reshape(classes, (classes.size, 1)) + tree.size // 2
@@ -167,7 +169,7 @@ def _fixed_weights(context: Context) -> np.ndarray:
 
 @FIXED.lowering
 def _(classes: ir.Value, *, context: LoweringContext) -> list[ir.Value]:
-    tree = context.own_state(lambda: _tree(_fixed_weights(context)))
+    tree = context.own_state(lambda: _tree(_fixed_weights(context)), "weights")
     return _sample_weighted(classes, tree.read(), context)
 
 
@@ -175,7 +177,8 @@ ALL = _sampler("AllCandidateSampler")
 
 
 @ALL.lowering
-def _(classes: ir.Value, *, num_sampled: int) -> list[ir.Value]:
+def _(classes: ir.Value, *, num_true: int, num_sampled: int) -> list[ir.Value]:
+    _classes_shape(classes.shape, num_true)
     once = [ir.full(shape, 1, np.dtype(np.float32)) for shape in (classes.shape, [num_sampled])]
     return [ir.iota([num_sampled], 0, _INT64), *once]
 

@@ -99,7 +99,7 @@ def categories_from(state: ir.Value, logits: ir.Value, out: Known, dtype: DType)
 def _(
     logits: ir.Value, _: ir.Value, *, out: Known, output_dtype: DType, context: LoweringContext
 ) -> ir.Value:
-    each = round_up(out[1], 4) * (2 if logits.dtype == np.float64 else 1)
+    each = 2 * round_up(out[1], 4)
     return categories_from(reserve_outputs(context, (out[0], each)), logits, out, output_dtype)
 
 

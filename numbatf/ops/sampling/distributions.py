@@ -110,8 +110,8 @@ POISSON.shape(_samples_shape)
 def _(
     shape: ir.Value, rate: ir.Value, *, out: Known, dtype: DType, context: LoweringContext
 ) -> ir.Value:
-    rate = ir.cast(rate, np.result_type(rate.dtype, np.float32))
-    return ir.cast(_samples(sampling.poisson, rate, out, context), dtype.storage)
+    samples = _samples(sampling.poisson, ir.cast(rate, np.float64), out, context)
+    return ir.cast(samples, dtype.storage)
 
 
 def random_poisson(

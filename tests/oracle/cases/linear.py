@@ -100,7 +100,12 @@ case("matrix_set_diag", call("matrix_set_diag"), floats(2, 4, 3), floats(2, 3), 
 case("matrix_set_diag too long", call("matrix_set_diag"), floats(4, 3), floats(4))
 for k, shape in (1, (2, 3)), (-2, (2, 1)), ((-1, 1), (2, 3, 3)):
     options = {"gradients": 1, "oracle": 2}
-    close(f"diagonals {k}", call("linalg.diag", k=k, padding_value=9), floats(*shape), **options)
+    close(
+        f"diagonals {k}",
+        lambda tf, x, k=k, shape=shape: tf.linalg.diag(tf.reshape(x, shape), k=k, padding_value=9),
+        floats(*shape),
+        **options,
+    )
     close(f"get diagonals {k}", call("linalg.diag_part", k=k), floats(2, 3, 4), **options)
     close(
         f"set diagonals {k}",
@@ -143,8 +148,8 @@ def scaled(draw, factor):
 
 
 for kind, (shape, dtype) in KINDS.items():
-    # TensorFlow 1.15 has wrong gradients for complex matrices.
-    options = {"gradients": 1 + (kind == "small"), "oracle": 1 + (kind == "complex")}
+    # TensorFlow 1.15 has wrong gradients for complex matrices, and for an adjoint's inverse.
+    options = {"gradients": 1 + (kind == "small"), "oracle": 2}
     a, b = regular(*shape, dtype=dtype), regular(*shape[:-1], 2, dtype=dtype)
     close(f"cholesky {kind}", corner(call("cholesky")), definite(*shape, dtype=dtype), **options)
     close(f"determinant {kind}", call("matrix_determinant"), a, **options)

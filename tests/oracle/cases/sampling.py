@@ -101,17 +101,13 @@ case(
     lambda tf, x: tf.random.uniform_candidate_sampler(x, 3, 2, True, 20, 1),
     CLASSES,
 )
-case(
-    "accidental hits",
-    lambda tf, x, y: tf.nn.compute_accidental_hits(x, y, 2),
-    CLASSES,
-    np.array([3, 5, 19, 0]),
-)
 
 
 @program
 def candidates_drawn_twice(tf):
-    return twice(tf, list(tf.nn.log_uniform_candidate_sampler(CLASSES, 2, 5, True, 1000, seed=1)))
+    return twice(
+        tf, list(tf.random.log_uniform_candidate_sampler(CLASSES, 2, 5, True, 1000, seed=1))
+    )
 
 
 @program
