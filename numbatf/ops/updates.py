@@ -1,6 +1,6 @@
-"""The optimizers' update ops. Each lowers to one loop that changes its variables in place."""
+"""The optimizers' update ops. One formula serves a whole variable, or some rows of it, in place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,81 +8,244 @@ import numpy as np
 from numbatf import ir
 from numbatf.compiler.state import Ref
 from numbatf.graph import sizes
-from numbatf.graph.dtypes import FLOATS
+from numbatf.graph.context import Context, widened
+from numbatf.graph.dtypes import FLOATS, INDICES
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
+from numbatf.graph.tensor import Operation
+from numbatf.ir import Value
+from numbatf.ops.indexed_slices import IndexedSlices
+from numbatf_kernels.cpu.sifting import sum_repeats
+
+Formula = Callable[..., Sequence[Value]]
 
 
-def update(name: str, inputs: str, **attrs: Any) -> Callable[[Callable[..., Any]], Op]:
-    """Makes an op of `formula(*inputs, **attrs)`, which gives the variables' new values.
+class Update:
+    """The ops Apply<name> and SparseApply<name>, for a formula that gives variables' new values.
 
-    In `inputs`, `&` marks a variable. The gradient is "grad" or "delta"; the rest are scalars.
+    In `inputs`, `&` marks a variable. All but those and "grad" are scalars. The sparse op takes
+    indices after the gradient, and first adds up the rows that have the same index.
     """
-    names = inputs.split()
-    signature = ", ".join(f"{item.lstrip('&')}: {'&' * item.startswith('&')}T" for item in names)
-    op = Op(
-        name, signature + " -> &T", attrs={"use_locking": False, **attrs}, writes=True, T=FLOATS
-    )
 
-    @op.shape
-    def _(*shapes: Shape) -> Shape:
+    def __init__(
+        self, name: str, inputs: str, formula: Formula, sparse: str | None, attrs: dict[str, Any]
+    ) -> None:
+        self._names, self._formula, self._attrs = inputs.split(), formula, attrs
+        self._count, self._at = inputs.count("&"), self._names.index("grad")
+        self.dense = self._op(f"Apply{name}", "grad: T")
+        self.dense.shape(self._shape)
+        self.dense.lowering(self._whole)
+        if sparse is not None:
+            self.sparse = self._op(sparse + name, "grad: T, indices: Tindices", Tindices=INDICES)
+            self.sparse.shape(self._sparse_shape)
+            self.sparse.lowering(self._rows)
+
+    def __call__(self, *inputs: Any, **attrs: Any) -> Operation:
+        """Builds the sparse op if the gradient is IndexedSlices, and otherwise the dense one."""
+        grad, at = inputs[self._at], self._at
+        if not isinstance(grad, IndexedSlices):
+            return self.dense(*inputs, **attrs).op
+        return self.sparse(*inputs[:at], grad.values, grad.indices, *inputs[at + 1 :], **attrs).op
+
+    def _op(self, name: str, grad: str, **types: Any) -> Op:
+        special = {"grad": grad, "global_step": "global_step: int64"}
+        arguments = [
+            f"{item[1:]}: &T" if item.startswith("&") else special.get(item, f"{item}: T")
+            for item in self._names
+        ]
+        attrs = {"use_locking": False, **self._attrs}
+        signature = ", ".join(arguments) + " -> &T"
+        return Op(name, signature, attrs=attrs, writes=True, T=FLOATS, **types).no_gradient()
+
+    def _shape(self, *shapes: Shape) -> Shape:
         out: Shape = None
-        for item, shape in zip(names, shapes, strict=True):
-            if item.startswith("&") or item in ("grad", "delta"):
-                out = sizes.merge(
-                    out, shape, f"The shapes of the variable and of {item.lstrip('&')},"
-                )
+        for item, shape in zip(self._names, shapes, strict=True):
+            if item.startswith("&") or item == "grad":
+                what = f"The shapes of the variable and of {item.lstrip('&')},"
+                out = sizes.merge(out, shape, what)
             else:
                 sizes.with_rank(shape, 0, item)
         return out
 
-    def define(formula: Callable[..., Any]) -> Op:
-        @op.lowering
-        def _(*given: Any, attrs: dict[str, Any]) -> Ref:
-            refs = [item for item in given if isinstance(item, Ref)]
-            values = [item.read() if isinstance(item, Ref) else item for item in given]
-            options = {key: attrs[key] for key in op.attrs if key != "use_locking"}
-            for ref, value in zip(refs, formula(*values, **options), strict=True):
-                ref.write(value)
-            return refs[0]
+    def _sparse_shape(self, *shapes: Shape) -> Shape:
+        grad, indices = shapes[self._at : self._at + 2]
+        sizes.with_rank(indices, 1, "indices")
+        if sizes.with_rank_at_least(grad, 1, "grad") and grad is not None:
+            sizes.merge(indices, grad[:1], "The numbers of indices and of rows of grad,")
+            grad = (None, *grad[1:])
+        return self._shape(*shapes[: self._at], grad, *shapes[self._at + 2 :])
 
-        return op.no_gradient()
+    def _new(self, values: Sequence[Value], attrs: dict[str, Any]) -> Sequence[Value]:
+        return self._formula(*values, **{key: attrs[key] for key in self._attrs})
 
-    return define
+    def _whole(self, *given: Any, attrs: dict[str, Any]) -> Ref:
+        refs, rest = given[: self._count], given[self._count :]
+        for ref, new in zip(refs, self._new([*map(Ref.read, refs), *rest], attrs), strict=True):
+            ref.write(new)
+        return refs[0]
+
+    def _rows(self, *given: Any, attrs: dict[str, Any], context: Context) -> Ref:
+        refs, (grad, indices) = given[: self._count], given[self._at : self._at + 2]
+        tables = [ref.read(widen=False) for ref in refs]
+        context.require_below(indices, tables[0].shape[0], "indices")
+        # Each repeat of an index gets the total, and so writes the same row. No size then depends
+        # on how many distinct indices there are.
+        values = [
+            *(widened(ir.gather(table, indices)) for table in tables),
+            *given[self._count : self._at],
+            _totals(grad, indices),
+            *given[self._at + 2 :],
+        ]
+        for ref, table, rows in zip(refs, tables, self._new(values, attrs), strict=True):
+            ref.write(ir.scatter(table, indices, ir.cast(rows, table.dtype)))
+        return refs[0]
 
 
-def flushed(x: ir.Value) -> ir.Value:
+def _totals(rows: Value, indices: Value) -> Value:
+    """For each row, the sum of all that have its index."""
+    if indices.size <= 1 or not rows.size:
+        return rows
+    matrix = ir.reshape(rows, (indices.size, rows.size // indices.size))
+    results = [(matrix.shape, rows.dtype), (indices.shape, np.dtype(np.int64))]
+    sums, firsts = ir.call(sum_repeats, [matrix, ir.cast(indices, np.int64)], results)
+    return ir.gather(ir.reshape(sums, rows.shape), firsts)
+
+
+def update(
+    name: str, inputs: str, sparse: str | None = "SparseApply", **attrs: Any
+) -> Callable[[Formula], Update]:
+    """Makes an `Update` of a formula. `sparse` is the prefix of its sparse op, if it has one."""
+    return lambda formula: Update(name, inputs, formula, sparse, attrs)
+
+
+def flushed(x: Value) -> Value:
     """A decaying average would linger among the subnormals, on which many processors crawl."""
     return ir.select(abs(x) < np.finfo(x.dtype).tiny, 0, x)
 
 
-@update("ApplyGradientDescent", "&var alpha delta")
-def gradient_descent(var: ir.Value, rate: ir.Value, grad: ir.Value) -> list[ir.Value]:
+def _sqrt(x: Value) -> Value:
+    return ir.apply("sqrt", x)
+
+
+def _towards(average: Value, x: Value, decay: Value) -> Value:
+    return flushed(average + (x - average) * (1 - decay))
+
+
+def _shrunk(x: Value, by: Value) -> Value:
+    """Moved towards zero, but not past it: the step that an L1 penalty calls for."""
+    return x - ir.maximum(ir.minimum(x, by), -by)
+
+
+@update("GradientDescent", "&var alpha grad", sparse=None)
+def gradient_descent(var: Value, rate: Value, grad: Value) -> list[Value]:
     return [var - grad * rate]
 
 
-@update("ApplyMomentum", "&var &accum lr grad momentum", use_nesterov=False)
+@update("ProximalGradientDescent", "&var alpha l1 l2 grad")
+def proximal_descent(var: Value, rate: Value, l1: Value, l2: Value, grad: Value) -> list[Value]:
+    return [_proximal(var, rate, l1, l2, grad)]
+
+
+def _proximal(var: Value, rate: Value, l1: Value, l2: Value, grad: Value) -> Value:
+    return _shrunk(var - grad * rate, rate * l1) / (1 + l2 * rate)
+
+
+@update("Momentum", "&var &accum lr grad momentum", use_nesterov=False)
 def momentum(
-    var: ir.Value,
-    accum: ir.Value,
-    rate: ir.Value,
-    grad: ir.Value,
-    decay: ir.Value,
-    use_nesterov: bool,
-) -> list[ir.Value]:
+    var: Value, accum: Value, rate: Value, grad: Value, decay: Value, use_nesterov: bool
+) -> list[Value]:
     accum = flushed(accum * decay + grad)
     return [var - (grad * rate + accum * decay * rate if use_nesterov else accum * rate), accum]
 
 
+# TensorFlow has no op for Adam on some rows, so these two sparse ops have private names.
 @update(
-    "ApplyAdam",
+    "Adam",
     "&var &m &v beta1_power beta2_power lr beta1 beta2 epsilon grad",
+    sparse="_SparseApply",
     use_nesterov=False,
 )
-def adam(*inputs: ir.Value, use_nesterov: bool) -> list[ir.Value]:
+def adam(*inputs: Value, use_nesterov: bool) -> list[Value]:
     var, m, v, beta1_power, beta2_power, rate, beta1, beta2, epsilon, grad = inputs
-    rate = rate * ir.apply("sqrt", 1 - beta2_power) / (1 - beta1_power)
-    m = flushed(m + (grad - m) * (1 - beta1))
-    v = flushed(v + (grad * grad - v) * (1 - beta2))
+    rate = rate * _sqrt(1 - beta2_power) / (1 - beta1_power)
+    m, v = _towards(m, grad, beta1), _towards(v, grad * grad, beta2)
     direction = grad * (1 - beta1) + beta1 * m if use_nesterov else m
-    return [var - direction * rate / (ir.apply("sqrt", v) + epsilon), m, v]
+    return [var - direction * rate / (_sqrt(v) + epsilon), m, v]
+
+
+@update("AdaMax", "&var &m &v beta1_power lr beta1 beta2 epsilon grad", sparse="_SparseApply")
+def adamax(*inputs: Value) -> list[Value]:
+    var, m, v, beta1_power, rate, beta1, beta2, epsilon, grad = inputs
+    m, v = _towards(m, grad, beta1), flushed(ir.maximum(beta2 * v, abs(grad)))
+    return [var - rate / (1 - beta1_power) * (m / (v + epsilon)), m, v]
+
+
+@update("Adagrad", "&var &accum lr grad", update_slots=True)
+def adagrad(var: Value, accum: Value, rate: Value, grad: Value, update_slots: bool) -> list[Value]:
+    accum = accum + grad * grad if update_slots else accum
+    return [var - grad * rate / _sqrt(accum), accum]
+
+
+@update("ProximalAdagrad", "&var &accum lr l1 l2 grad")
+def proximal_adagrad(*inputs: Value) -> list[Value]:
+    var, accum, rate, l1, l2, grad = inputs
+    accum = accum + grad * grad
+    return [_proximal(var, rate / _sqrt(accum), l1, l2, grad), accum]
+
+
+@update(
+    "AdagradDA",
+    "&var &gradient_accumulator &gradient_squared_accumulator grad lr l1 l2 global_step",
+)
+def adagrad_da(*inputs: Value) -> list[Value]:
+    _, total, squares, grad, rate, l1, l2, step = inputs
+    total, squares, step = total + grad, squares + grad * grad, ir.cast(step, grad.dtype)
+    return [-rate * _shrunk(total, l1 * step) / (l2 * step * rate + _sqrt(squares)), total, squares]
+
+
+@update("Adadelta", "&var &accum &accum_update lr rho epsilon grad")
+def adadelta(*inputs: Value) -> list[Value]:
+    var, squares, moves, rate, rho, epsilon, grad = inputs
+    squares = _towards(squares, grad * grad, rho)
+    move = _sqrt((moves + epsilon) / (squares + epsilon)) * grad
+    return [var - move * rate, squares, _towards(moves, move * move, rho)]
+
+
+@update("RMSProp", "&var &ms &mom lr rho momentum epsilon grad")
+def rms_prop(*inputs: Value) -> list[Value]:
+    var, squares, velocity, rate, rho, decay, epsilon, grad = inputs
+    squares = _towards(squares, grad * grad, rho)
+    velocity = flushed(velocity * decay + grad * rate / _sqrt(squares + epsilon))
+    return [var - velocity, squares, velocity]
+
+
+@update("CenteredRMSProp", "&var &mg &ms &mom lr rho momentum epsilon grad")
+def centered_rms_prop(*inputs: Value) -> list[Value]:
+    var, mean, squares, velocity, rate, rho, decay, epsilon, grad = inputs
+    mean, squares = _towards(mean, grad, rho), _towards(squares, grad * grad, rho)
+    velocity = flushed(velocity * decay + grad * rate / _sqrt(squares - mean * mean + epsilon))
+    return [var - velocity, mean, squares, velocity]
+
+
+@update("Ftrl", "&var &accum &linear grad lr l1 l2 lr_power")
+def ftrl(*inputs: Value) -> list[Value]:
+    return _follow_the_leader(*inputs, pull=inputs[3])
+
+
+@update("FtrlV2", "&var &accum &linear grad lr l1 l2 l2_shrinkage lr_power")
+def shrinking_ftrl(*inputs: Value) -> list[Value]:
+    *others, shrinkage, power = inputs
+    return _follow_the_leader(*others, power, pull=inputs[3] + 2 * shrinkage * inputs[0])
+
+
+def _follow_the_leader(*inputs: Value, pull: Value) -> list[Value]:
+    """`pull` is the gradient with any shrinkage, which the sum of squares leaves out."""
+    var, accum, linear, grad, rate, l1, l2, power = inputs
+
+    def scale(squares: Value) -> Value:
+        return ir.select(power.eq(-0.5), _sqrt(squares), ir.apply("power", squares, -power))
+
+    new = accum + grad * grad
+    linear = linear + (pull - (scale(new) - scale(accum)) / rate * var)
+    var = _shrunk(-linear, l1) / (scale(new) / rate + 2 * l2)
+    return [ir.select(abs(linear) <= l1, 0, var), new, linear]

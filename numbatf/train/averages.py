@@ -124,7 +124,7 @@ class ExponentialMovingAverage:
         """The name that the shadow of `var` has, or would get."""
         if var in self._averages:
             return self._averages[var].op.name
-        return ops.get_default_graph().unique_name(f"{var.op.name}/{self.name}", False)
+        return var.graph.unique_name(f"{var.op.name}/{self.name}", False)
 
     def variables_to_restore(
         self, moving_avg_variables: Iterable[Variable] | None = None

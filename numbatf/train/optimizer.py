@@ -1,21 +1,26 @@
 """The base of all optimizers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from numbatf import ops
 from numbatf.autodiff.backprop import gradients
+from numbatf.graph import dtypes
+from numbatf.graph.dtypes import DType
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.indexed_slices import IndexedSlices
 from numbatf.ops.variables import Variable
 from numbatf.runtime.fetches import flatten
+from numbatf.train import slots
 
 
 class Optimizer:
     """Turns a loss into an op that takes one step down its gradient.
 
-    A subclass gives `_apply_dense`, and may give `_create_slots`, `_prepare` and `_finish`.
+    A subclass gives `_apply_dense`, and `_apply_sparse` if it is to train embeddings. It may give
+    `_create_slots`, `_prepare` and `_finish`.
     """
 
     GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
@@ -76,8 +81,7 @@ class Optimizer:
                 f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients}"
             )
         loss = ops.convert_to_tensor(loss() if callable(loss) else loss)
-        if not loss.dtype.is_floating:
-            raise ValueError(f"Invalid type {loss.dtype!r} for {loss.name}: a loss must be a float")
+        self._assert_valid_dtypes([loss])
         trainable = loss.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
         variables = (
             trainable
@@ -90,7 +94,9 @@ class Optimizer:
         )
         if not variables:
             raise ValueError("No variables to optimize.")
-        return list(zip(gradients(loss, variables, grad_loss), variables, strict=True))
+        pairs = list(zip(gradients(loss, variables, grad_loss), variables, strict=True))
+        self._assert_valid_dtypes(v for gradient, v in pairs if gradient is not None)
+        return pairs
 
     def apply_gradients(
         self,
@@ -109,10 +115,10 @@ class Optimizer:
             )
         for _, variable in pairs:
             if not isinstance(variable, Variable):
-                raise TypeError(f"Only a tf.Variable can be optimized, not {variable!r}")
+                raise NotImplementedError(f"Only a tf.Variable can be updated, not {variable!r}")
         graph = pairs[0][1].graph
         with graph.as_default():
-            with ops.control_dependencies(None):
+            with ops.init_scope():
                 self._create_slots([variable for _, variable in pairs])
             with ops.name_scope(name, self._name) as scope:
                 self._prepare()
@@ -125,12 +131,34 @@ class Optimizer:
         return done
 
     def _update(self, gradient: Any, variable: Variable) -> Any:
+        try:
+            gradient = ops.convert_to_tensor_or_indexed_slices(gradient)
+        except TypeError:
+            raise TypeError(
+                f"The gradient of {variable.name} must be a tensor, IndexedSlices or None, "
+                f"not {gradient!r}"
+            ) from None
         with ops.name_scope(f"update_{variable.op.name}"):
-            update = self._apply_dense(ops.convert_to_tensor(gradient), variable)
+            if isinstance(gradient, IndexedSlices):
+                if variable.constraint is not None:
+                    raise RuntimeError(
+                        f"{variable.name} has a constraint, so its gradient cannot be sparse"
+                    )
+                if self._prefers(self._resource_apply_sparse, variable):
+                    rows = _distinct(gradient)
+                    return self._resource_apply_sparse(rows.values, variable, rows.indices)
+                return self._apply_sparse_duplicate_indices(gradient, variable)
+            is_resource = self._prefers(self._resource_apply_dense, variable)
+            apply = self._resource_apply_dense if is_resource else self._apply_dense
+            update = apply(gradient, variable)
             if variable.constraint is None:
                 return update
             with ops.control_dependencies([update]):
                 return variable.assign(variable.constraint(variable))  # type: ignore[arg-type]
+
+    def _prefers(self, method: Any, variable: Variable) -> bool:
+        """Whether a subclass has its own `method` for resource variables, and this is one."""
+        return variable._is_resource and method.__func__ is not vars(Optimizer).get(method.__name__)
 
     def get_slot(self, var: Variable, name: str) -> Variable | None:
         """The variable in which the optimizer keeps its state `name` for `var`, if it has one."""
@@ -141,8 +169,8 @@ class Optimizer:
 
     def variables(self) -> list[Variable]:
         """The optimizer's own variables in the default graph, sorted by name."""
-        slots = [slot for named in self._slots.values() for slot in named.values()]
-        own = [v for v in (*self._non_slot_dict.values(), *slots) if v.graph is get_default_graph()]
+        kept = [slot for named in self._slots.values() for slot in named.values()]
+        own = [v for v in (*self._non_slot_variables(), *kept) if v.graph is get_default_graph()]
         return sorted(own, key=lambda variable: variable.name)
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
@@ -155,25 +183,63 @@ class Optimizer:
         """The op that updates one variable."""
         raise NotImplementedError(f"{type(self).__name__} must define _apply_dense")
 
+    def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
+        """The op that updates some rows of one variable. No index repeats."""
+        raise NotImplementedError(
+            f"The gradient of {var.name} is sparse, so {type(self).__name__} must define "
+            "_apply_sparse"
+        )
+
+    def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
+        """As `_apply_sparse`, but an index may repeat, and its rows then add up."""
+        return self._apply_sparse(_distinct(grad), var)
+
+    def _resource_apply_dense(self, grad: Tensor, handle: Variable) -> Any:
+        """`_apply_dense`, for a resource variable."""
+        return self._apply_dense(grad, handle)
+
+    def _resource_apply_sparse(self, grad: Tensor, handle: Variable, indices: Tensor) -> Any:
+        """`_apply_sparse`, for a resource variable."""
+        return self._apply_sparse(IndexedSlices(grad, indices, ops.shape(handle)), handle)
+
     def _finish(self, update_ops: list[Any], name_scope: str) -> Operation:
         return ops.group(*update_ops, name=name_scope)
 
-    def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
-        def zeros() -> Tensor:
-            known = var.shape.is_fully_defined()
-            return ops.zeros(var.shape if known else ops.shape(var.initialized_value()), var.dtype)
+    def _valid_dtypes(self) -> set[DType]:
+        return set(dtypes.FLOATS)
 
-        return self._get_or_make_slot(var, zeros, slot_name, op_name)
+    def _assert_valid_dtypes(self, tensors: Iterable[Any]) -> None:
+        for tensor in tensors:
+            if tensor.dtype.base_dtype not in self._valid_dtypes():
+                names = ", ".join(sorted(dtype.name for dtype in self._valid_dtypes()))
+                raise ValueError(
+                    f"Invalid type {tensor.dtype.base_dtype.name} for {tensor.name}: a loss and "
+                    f"its variables must be one of {names}"
+                )
+
+    def _slot_dict(self, slot_name: str) -> dict[Variable, Variable]:
+        return self._slots.setdefault(slot_name, {})
+
+    def _slot(self, var: Variable, slot_name: str, make: Callable[[], Variable]) -> Variable:
+        named = self._slot_dict(slot_name)
+        if var not in named:
+            named[var] = make()
+        return named[var]
+
+    def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
+        return self._filled_slot(var, 0, slot_name, op_name)
+
+    def _filled_slot(self, var: Variable, fill: float, slot_name: str, op_name: str) -> Variable:
+        return self._slot(var, slot_name, lambda: slots.create_filled_slot(var, fill, op_name))
 
     def _get_or_make_slot(self, var: Variable, val: Any, slot_name: str, op_name: str) -> Variable:
-        named = self._slots.setdefault(slot_name, {})
-        if var not in named:
-            with var.graph.name_scope(None):
-                known = var.shape.is_fully_defined()
-                named[var] = Variable(
-                    val, False, validate_shape=known, name=f"{var.op.name}/{op_name}"
-                )
-        return named[var]
+        return self._slot(var, slot_name, lambda: slots.create_slot(var, val, op_name))
+
+    def _get_or_make_slot_with_initializer(
+        self, var: Variable, initializer: Any, shape: Any, dtype: Any, slot_name: str, op_name: str
+    ) -> Variable:
+        arguments = var, initializer, shape, dtype, op_name
+        return self._slot(var, slot_name, lambda: slots.create_slot_with_initializer(*arguments))
 
     def _create_non_slot_variable(
         self, initial_value: Any, name: str, colocate_with: Variable
@@ -186,6 +252,9 @@ class Optimizer:
     def _get_non_slot_variable(self, name: str, graph: Any = None) -> Any:
         return self._non_slot_dict.get((name, graph))
 
+    def _non_slot_variables(self) -> Iterable[Variable]:
+        return self._non_slot_dict.values()
+
     def _call_if_callable(self, param: Any) -> Any:
         return param() if callable(param) else param
 
@@ -194,3 +263,36 @@ class Optimizer:
             ops.convert_to_tensor(self._call_if_callable(value), name=key)
             for key, value in values.items()
         ]
+
+
+def _distinct(grad: IndexedSlices) -> IndexedSlices:
+    indices, places = ops.unique(grad.indices)
+    values = ops.unsorted_segment_sum(grad.values, places, ops.size(indices))
+    return IndexedSlices(values, indices, grad.dense_shape)
+
+
+class OneFormulaOptimizer(Optimizer):
+    """An optimizer whose `_step` takes either kind of gradient, and adds up repeats itself."""
+
+    def _step(self, grad: Any, var: Variable) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define _step")
+
+    def _apply_dense(self, grad: Tensor, var: Variable) -> Any:
+        return self._step(grad, var)
+
+    def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
+        return self._step(grad, var)
+
+    def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
+        # Finding the distinct indices splits a plan, so only a subclass's own rule pays for it.
+        is_ours = type(self)._apply_sparse is OneFormulaOptimizer._apply_sparse
+        return self._apply_sparse(grad if is_ours else _distinct(grad), var)
+
+    def _state(self, var: Variable, *slot_names: str) -> list[Any]:
+        """The variable and some of its slots."""
+        return [var, *(self.get_slot(var, name) for name in slot_names)]
+
+
+def cast_for(var: Variable, *scalars: Any) -> list[Tensor]:
+    """Hyperparameters in the dtype of the variable that they are to update."""
+    return [ops.cast(scalar, var.dtype.base_dtype) for scalar in scalars]

@@ -8,14 +8,10 @@ from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops import updates
 from numbatf.ops.variables import Variable
-from numbatf.train.optimizer import Optimizer
+from numbatf.train.optimizer import OneFormulaOptimizer, cast_for
 
 
-def _cast(tensors: Sequence[Any], like: Variable) -> list[Tensor]:
-    return [ops.cast(tensor, like.dtype.base_dtype) for tensor in tensors]
-
-
-class GradientDescentOptimizer(Optimizer):
+class GradientDescentOptimizer(OneFormulaOptimizer):
     """variable -= learning_rate * gradient."""
 
     def __init__(
@@ -27,12 +23,14 @@ class GradientDescentOptimizer(Optimizer):
     def _prepare(self) -> None:
         (self._learning_rate_tensor,) = self._hyperparameters(learning_rate=self._learning_rate)
 
-    def _apply_dense(self, grad: Tensor, var: Variable) -> Any:
-        (rate,) = _cast([self._learning_rate_tensor], var)
-        return updates.gradient_descent(var, rate, grad, use_locking=self._use_locking).op
+    def _step(self, grad: Any, var: Variable) -> Any:
+        (rate,) = cast_for(var, self._learning_rate_tensor)
+        if isinstance(grad, ops.IndexedSlices):
+            return var.scatter_sub(grad.with_values(grad.values * rate), self._use_locking)
+        return updates.gradient_descent(var, rate, grad, use_locking=self._use_locking)
 
 
-class MomentumOptimizer(Optimizer):
+class MomentumOptimizer(OneFormulaOptimizer):
     """velocity = momentum * velocity + gradient, and variable -= learning_rate * velocity."""
 
     def __init__(
@@ -44,11 +42,8 @@ class MomentumOptimizer(Optimizer):
         use_nesterov: bool = False,
     ) -> None:
         super().__init__(use_locking, name)
-        self._learning_rate, self._momentum, self._use_nesterov = (
-            learning_rate,
-            momentum,
-            use_nesterov,
-        )
+        self._learning_rate, self._momentum = learning_rate, momentum
+        self._use_nesterov = use_nesterov
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for variable in var_list:
@@ -59,16 +54,19 @@ class MomentumOptimizer(Optimizer):
             learning_rate=self._learning_rate, momentum=self._momentum
         )
 
-    def _apply_dense(self, grad: Tensor, var: Variable) -> Any:
-        rate, decay = _cast([self._learning_rate_tensor, self._momentum_tensor], var)
+    def _step(self, grad: Any, var: Variable) -> Any:
+        rate, decay = cast_for(var, self._learning_rate_tensor, self._momentum_tensor)
         options = {"use_locking": self._use_locking, "use_nesterov": self._use_nesterov}
-        return updates.momentum(
-            var, self.get_slot(var, "momentum"), rate, grad, decay, **options
-        ).op
+        return updates.momentum(*self._state(var, "momentum"), rate, grad, decay, **options)
 
 
-class AdamOptimizer(Optimizer):
-    """Adam (Kingma and Ba, 2014), with epsilon added after the bias correction is folded in."""
+class AdamOptimizer(OneFormulaOptimizer):
+    """Adam (Kingma and Ba, 2014), with epsilon added after the bias correction is folded in.
+
+    A sparse gradient moves every row, since each one's momentum goes on.
+    """
+
+    _POWERS: Sequence[str] = "beta1_power", "beta2_power"
 
     def __init__(
         self,
@@ -82,15 +80,14 @@ class AdamOptimizer(Optimizer):
         super().__init__(use_locking, name)
         self._lr, self._beta1, self._beta2, self._epsilon = learning_rate, beta1, beta2, epsilon
 
-    def _get_beta_accumulators(self) -> tuple[Variable, Variable]:
-        graph = get_default_graph()
-        return self._get_non_slot_variable("beta1_power", graph), self._get_non_slot_variable(
-            "beta2_power", graph
-        )
+    def _get_beta_accumulators(self) -> tuple[Variable, ...]:
+        with ops.init_scope():
+            graph = get_default_graph()
+        return tuple(self._get_non_slot_variable(name, graph) for name in self._POWERS)
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
-        self._create_non_slot_variable(self._beta1, "beta1_power", var_list[0])
-        self._create_non_slot_variable(self._beta2, "beta2_power", var_list[0])
+        for name, beta in zip(self._POWERS, (self._beta1, self._beta2), strict=False):
+            self._create_non_slot_variable(beta, name, var_list[0])
         for variable in var_list:
             self._zeros_slot(variable, "m", self._name)
             self._zeros_slot(variable, "v", self._name)
@@ -100,21 +97,23 @@ class AdamOptimizer(Optimizer):
             learning_rate=self._lr, beta1=self._beta1, beta2=self._beta2, epsilon=self._epsilon
         )
 
-    def _apply_dense(self, grad: Tensor, var: Variable) -> Any:
-        scalars = [
-            *self._get_beta_accumulators(),
-            self._lr_t,
-            self._beta1_t,
-            self._beta2_t,
-            self._epsilon_t,
-        ]
-        slots = self.get_slot(var, "m"), self.get_slot(var, "v")
-        return updates.adam(
-            var, *slots, *_cast(scalars, var), grad, use_locking=self._use_locking
-        ).op
+    def _inputs(self, var: Variable) -> list[Any]:
+        """Those of the update op that come before the gradient."""
+        scalars = self._lr_t, self._beta1_t, self._beta2_t, self._epsilon_t
+        return self._state(var, "m", "v") + cast_for(var, *self._get_beta_accumulators(), *scalars)
+
+    def _step(self, grad: Any, var: Variable) -> Any:
+        return updates.adam(*self._inputs(var), dense(grad, var), use_locking=self._use_locking)
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> Operation:
         with ops.control_dependencies(update_ops):
-            pairs = zip(self._get_beta_accumulators(), (self._beta1_t, self._beta2_t), strict=True)
+            pairs = zip(self._get_beta_accumulators(), (self._beta1_t, self._beta2_t), strict=False)
             powers = [power.assign(power * beta, self._use_locking) for power, beta in pairs]
         return ops.group(*update_ops, *powers, name=name_scope)
+
+
+def dense(grad: Any, var: Variable) -> Tensor:
+    """A gradient with all its rows. IndexedSlices need not know their `dense_shape`."""
+    if not isinstance(grad, ops.IndexedSlices):
+        return grad
+    return ops.unsorted_segment_sum(grad.values, grad.indices, ops.shape(var)[0])

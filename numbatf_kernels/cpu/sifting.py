@@ -1,10 +1,12 @@
-"""Finding, numbering and grouping elements. The results' sizes depend on the data."""
+"""Finding, numbering and grouping elements. Most results' sizes depend on the data."""
 
 import numpy as np
 
 from numbatf_kernels.codegen import jit
 from numbatf_kernels.codegen.scalars import is_half
 from numbatf_kernels.cpu import direct
+from numbatf_kernels.memory import Span
+from numbatf_kernels.tape import Tape
 
 _GOLDEN = np.uint64(
     0x9E37_79B9_7F4A_7C15
@@ -78,6 +80,38 @@ def _number(
             count += 1
         numbers[at] = table[slot]
     return count
+
+
+@jit.kernel()
+def _sum_repeats(
+    rows: np.ndarray,
+    keys: np.ndarray,
+    table: np.ndarray,
+    bits: int,
+    sums: np.ndarray,
+    firsts: np.ndarray,
+) -> None:
+    """`table` is scratch for an open hash table of places: 2**bits, at least twice the keys."""
+    for free in range(table.size):
+        table[free] = -1
+    for at in range(keys.size):
+        slot = _slot(table, bits, keys[at], keys)
+        if table[slot] < 0:
+            table[slot] = at
+            for column in range(rows.shape[1]):
+                sums[at, column] = rows[at, column]
+        else:
+            first = np.uint64(table[slot])
+            for column in range(rows.shape[1]):
+                sums[first, column] += rows[at, column]
+        firsts[at] = table[slot]
+
+
+def sum_repeats(tape: Tape, rows: Span, keys: Span, sums: Span, firsts: Span) -> None:
+    """firsts[i] is where keys[i] first appears. There, and only there, `sums` has its rows' sum."""
+    bits = (2 * keys.size).bit_length()
+    table = tape.scratch((1 << bits,), firsts.dtype)
+    tape.call(_sum_repeats, rows, keys, table, bits, sums, firsts, title=f"repeats {rows.shape}")
 
 
 def _keys(x: np.ndarray) -> np.ndarray:
