@@ -35,5 +35,6 @@ from numbatf.ops.variables import *
 
 if _typing.TYPE_CHECKING:
     from numbatf.ops.later import *
+    from numbatf.ops.neural import *
 else:
     __getattr__, __dir__ = _attach(__name__)

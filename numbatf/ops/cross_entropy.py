@@ -1,5 +1,6 @@
 """Cross-entropies, computed from logits."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from numbatf.ops.activations import softmax_parts
 from numbatf.ops.common import one_of, unbroadcast
 
 __all__ = [
+    "log_poisson_loss",
     "sigmoid_cross_entropy_with_logits",
     "softmax_cross_entropy_with_logits",
     "softmax_cross_entropy_with_logits_v2",
     "sparse_softmax_cross_entropy_with_logits",
+    "weighted_cross_entropy_with_logits",
 ]
 
 # Both ops output the loss and its gradient with respect to the logits.
@@ -179,13 +182,52 @@ def sigmoid_cross_entropy_with_logits(
     """The logistic loss of each element, in a form that cannot overflow."""
     _check_named("sigmoid_cross_entropy_with_logits", _sentinel, labels, logits)
     with ops.name_scope(name, "logistic_loss", [logits, labels]) as scope:
-        x, z = (
-            ops.convert_to_tensor(logits, name="logits"),
-            ops.convert_to_tensor(labels, name="labels"),
-        )
-        sizes.merge(x.sizes, z.sizes, "logits and labels must have the same shape:")
-        zeros = ops.zeros_like(x)
-        # Selects, unlike max and abs, give the right gradient at zero.
-        positive = x >= zeros
-        ramp, falling = ops.where(positive, x, zeros), ops.where(positive, -x, x)
-        return ops.add(ramp - x * z, ops.log1p(ops.exp(falling)), scope)
+        x, z = _alike(logits, "logits", labels, "labels")
+        ramp, bend = _softplus_parts(x)
+        return ops.add(ramp - x * z, bend, scope)
+
+
+def weighted_cross_entropy_with_logits(
+    labels: Any = None,
+    logits: Any = None,
+    pos_weight: Any = None,
+    name: str | None = None,
+    targets: Any = None,
+) -> Tensor:
+    """The logistic loss, with the positive labels' part multiplied by `pos_weight`."""
+    labels = one_of("labels", labels, "targets", targets)
+    with ops.name_scope(name, "logistic_loss", [logits, labels]) as scope:
+        x, z = _alike(logits, "logits", labels, "labels")
+        ramp, bend = _softplus_parts(-x)
+        return ops.add((1 - z) * x, (1 + (pos_weight - 1) * z) * (ramp + bend), scope)
+
+
+def log_poisson_loss(
+    targets: Any, log_input: Any, compute_full_loss: bool = False, name: str | None = None
+) -> Tensor:
+    """-log(the chance of `targets`), given the log of a Poisson rate.
+
+    The constant term, log(targets!), comes only with `compute_full_loss`, by Stirling's formula.
+    """
+    with ops.name_scope(name, "log_poisson_loss", [log_input, targets]):
+        x, z = _alike(log_input, "log_input", targets, "targets")
+        loss: Tensor = ops.exp(x) - x * z
+        if compute_full_loss:
+            stirling = z * ops.log(z) - z + 0.5 * ops.log(2 * math.pi * z)
+            loss += ops.where((z >= 0) & (z <= 1), ops.zeros_like(z), stirling)
+        return loss
+
+
+def _alike(first: Any, first_name: str, second: Any, second_name: str) -> tuple[Tensor, Tensor]:
+    x = ops.convert_to_tensor(first, name=first_name)
+    z = ops.convert_to_tensor(second, name=second_name)
+    sizes.merge(x.sizes, z.sizes, f"{first_name} and {second_name} must have the same shape:")
+    return x, z
+
+
+def _softplus_parts(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Two terms that add up to log(1 + exp(x))."""
+    zeros = ops.zeros_like(x)
+    # Selects, unlike max and abs, give the right gradient at zero.
+    positive = x >= zeros
+    return ops.where(positive, x, zeros), ops.log1p(ops.exp(ops.where(positive, -x, x)))

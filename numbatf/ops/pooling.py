@@ -22,9 +22,7 @@ _ATTRS = {"ksize": ..., "strides": ..., "padding": ..., "data_format": "NHWC"}
 
 
 def _pooled_shape(x: Shape, *, attrs: Attrs) -> Sizes:
-    windows = Windows(attrs)
-    x = windows.channels_last(sizes.with_rank(x, 4, "the input"))
-    return windows.in_layout([x[0], *windows.output_sizes(x, windows.ksize[1:-1]), x[-1]])
+    return Windows(attrs).pooled_shape(x)
 
 
 def _run(
@@ -32,9 +30,7 @@ def _run(
 ) -> ir.Value:
     """Calls a pooling routine whose window slides over a tensor of shape `x`."""
     windows = Windows(attrs)
-    if (windows.ksize[0], windows.ksize[-1]) != (1, 1):
-        raise ValueError("pooling over the batch or the channels is not supported")
-    slides = windows.slides(windows.channels_last(x), windows.ksize[1:-1])
+    slides = windows.pool_slides(x)
     result = windows.channels_last(out), inputs[0].dtype
     return windows.leave(ir.call(routine, list(map(windows.enter, inputs)), [result], slides)[0])
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from numbatf import ir
-from numbatf.graph.sizes import Size, Sizes
+from numbatf.graph import sizes
+from numbatf.graph.sizes import Shape, Size, Sizes
 from numbatf_kernels import window as geometry
 from numbatf_kernels.window import Slide
 
@@ -75,6 +76,16 @@ class Windows:
             raise ValueError("strides and dilations over the batch and the channels must be 1")
         return tuple(geometry.slide(*axis) for axis in self._axes(x, taps))
 
+    def pooled_shape(self, x: Shape) -> Sizes:
+        x = self.channels_last(sizes.with_rank(x, self.rank, "the input"))
+        return self.in_layout([x[0], *self.output_sizes(x, self.ksize[1:-1]), x[-1]])
+
+    def pool_slides(self, x: Sequence[int]) -> tuple[Slide, ...]:
+        """For an input in the op's own layout."""
+        if (self.ksize[0], self.ksize[-1]) != (1, 1):
+            raise ValueError("pooling over the batch or the channels is not supported")
+        return self.slides(self.channels_last(x), self.ksize[1:-1])
+
     def _axes(self, x: Sequence[Any], taps: Sequence[Any]) -> list[tuple[Any, ...]]:
         return list(
             zip(x[1:-1], taps, self.strides[1:-1], self.dilations[1:-1], self.paddings, strict=True)
@@ -95,6 +106,41 @@ def per_axis(value: Any, data_format: str, name: str) -> list[int]:
         )
     spatial = [int(item) for item in values] * (rank - 2 if len(values) == 1 else 1)
     return [1, 1, *spatial] if data_format[1] == "C" else [1, *spatial, 1]
+
+
+def strides_and_dilations(strides: Any, dilations: Any, layout: str) -> list[list[int]]:
+    """Both for every axis. Only one of them may be above 1."""
+    both = [per_axis(strides, layout, "strides"), per_axis(dilations, layout, "dilations")]
+    if min(map(max, both)) > 1:
+        raise ValueError("strides > 1 are not supported together with dilation_rate > 1")
+    return both
+
+
+def layout_of(spatial: int, data_format: str | None) -> str:
+    """The format of `spatial` axes that has its channels where `data_format` has them."""
+    if not 1 <= spatial <= 3:
+        raise ValueError(f"The input must have rank 3, 4 or 5, but has rank {spatial + 2}")
+    if data_format in (None, "NWC", "NHWC", "NDHWC"):
+        return f"N{'DHW'[-spatial:]}C"
+    if data_format in ("NCW", "NCHW", "NCDHW"):
+        return f"NC{'DHW'[-spatial:]}"
+    raise ValueError(f"data_format must be such as 'NHWC' or 'NCHW', not {data_format!r}")
+
+
+def spatial_axes(layout: str) -> list[int]:
+    return [at for at, letter in enumerate(layout) if letter not in "NC"]
+
+
+class Row:
+    """Sequences as images one pixel high, which is how 1-D windows slide."""
+
+    def __init__(self, data_format: str | None) -> None:
+        self.own, self.layout = layout_of(1, data_format), layout_of(2, data_format)
+        self.axis = self.layout.index("H")
+
+    def per_axis(self, value: Any, name: str) -> list[int]:
+        values = per_axis(value, self.own, name)
+        return [*values[: self.axis], 1, *values[self.axis :]]
 
 
 def padding_attrs(padding: Any) -> dict[str, Any]:

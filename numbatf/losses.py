@@ -1,0 +1,3 @@
+"""tf.losses"""
+
+from numbatf.ops.neural.objectives import *

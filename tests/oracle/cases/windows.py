@@ -1,0 +1,132 @@
+"""Convolutions and pools of every rank and kind."""
+
+import numpy as np
+
+from tests.oracle.harness import case, fails, floats, i32
+
+
+def nn(function, *arguments, **options):
+    return lambda tf, *tensors: getattr(tf.nn, function)(*tensors, *arguments, **options)
+
+
+SEQUENCES, IMAGES, VOLUMES = floats(2, 9, 3), floats(2, 7, 8, 3), floats(2, 4, 5, 4, 2)
+
+case("conv1d", nn("conv1d", 2, "SAME"), SEQUENCES, floats(3, 3, 4), gradients=2)
+case("conv1d dilated", nn("conv1d", 1, "VALID", dilations=2), SEQUENCES, floats(3, 3, 4))
+case("conv1d of images", nn("conv1d", 1, "SAME"), IMAGES, floats(3, 3, 4))
+case("conv1d wrong channels", nn("conv1d", 1, "SAME"), SEQUENCES, floats(3, 2, 4))
+case("conv3d", nn("conv3d", [1, 2, 1, 2, 1], "SAME"), VOLUMES, floats(2, 3, 2, 2, 3), gradients=2)
+case("convolution 1-D", nn("convolution", "VALID", [2]), SEQUENCES, floats(2, 3, 2), gradients=1)
+case("convolution 2-D", nn("convolution", "SAME", [2, 1]), IMAGES, floats(3, 3, 3, 2))
+case("convolution 3-D", nn("convolution", "VALID"), VOLUMES, floats(2, 2, 2, 2, 2))
+case("convolution of rank 2", nn("convolution", "SAME"), floats(2, 3), floats(3, 3))
+case("convolution strided and dilated", nn("convolution", "SAME", 2, 2), IMAGES, floats(2, 2, 3, 1))
+for padding in "SAME", "VALID":
+    case(
+        "convolution dilated " + padding,
+        nn("convolution", padding, dilation_rate=[3, 2]),
+        IMAGES,
+        floats(2, 3, 3, 2),
+        gradients=2,
+        names=False,
+    )
+    case(
+        "conv2d_transpose " + padding,
+        nn("conv2d_transpose", [2, 8, 7, 2], 2, padding),
+        floats(2, 4, 4, 3) if padding == "SAME" else floats(2, 3, 3, 3),
+        floats(3, 3, 2, 3),
+        gradients=2,
+    )
+    case(
+        "atrous_conv2d_transpose " + padding,
+        nn(
+            "atrous_conv2d_transpose",
+            [2, 7, 8, 2] if padding == "SAME" else [2, 11, 10, 2],
+            2,
+            padding,
+        ),
+        IMAGES,
+        floats(3, 2, 2, 3),
+        gradients=1,
+        names=False,
+    )
+case("atrous_conv2d", nn("atrous_conv2d", 2, "SAME"), IMAGES, floats(3, 3, 3, 2), names=False)
+case(
+    "conv2d_transpose to a computed shape",
+    lambda tf, x, w: tf.nn.conv2d_transpose(x, w, [tf.shape(x)[0], 14, 16, 2], [1, 2, 2, 1]),
+    IMAGES,
+    floats(4, 4, 2, 3),
+    gradients=1,
+)
+case(
+    "conv2d_transpose wrong size",
+    nn("conv2d_transpose", [2, 20, 16, 2], 2),
+    IMAGES,
+    floats(3, 3, 2, 3),
+)
+case(
+    "conv2d_transpose wrong channels",
+    nn("conv2d_transpose", [2, 7, 8, 2], 1),
+    IMAGES,
+    floats(3, 3, 2, 4),
+)
+case(
+    "conv1d_transpose",
+    nn("conv1d_transpose", [2, 17, 2], 2),
+    SEQUENCES,
+    floats(3, 2, 3),
+    gradients=1,
+)
+case(
+    "conv3d_transpose",
+    nn("conv3d_transpose", [2, 8, 5, 7, 1], [2, 1, 2]),
+    VOLUMES,
+    floats(2, 2, 3, 1, 2),
+    gradients=2,
+)
+case("conv_transpose", nn("conv_transpose", [2, 7, 8, 1], 1), IMAGES, floats(2, 2, 1, 3))
+case(
+    "with_space_to_batch on a later axis",
+    lambda tf, x: tf.nn.with_space_to_batch(
+        x, [3], "VALID", lambda y, *_, **__: y[:, :, 1:] * y[:, :, :-1], spatial_dims=[2]
+    ),
+    IMAGES,
+    gradients=1,
+)
+
+for kind in "max", "avg":
+    case(kind + "_pool1d", nn(kind + "_pool1d", 3, 2, "SAME"), SEQUENCES, gradients=1)
+    case(kind + "_pool3d", nn(kind + "_pool3d", [3, 2, 3], [2, 2, 1], "SAME"), VOLUMES, gradients=2)
+    case(kind + "_pool3d VALID", nn(kind + "_pool3d", 2, 2, "VALID"), VOLUMES, gradients=1)
+    case(kind + "_pool3d of images", nn(kind + "_pool3d", 2, 2, "VALID"), IMAGES)
+    case(kind + "_pool_v2 1-D", nn(kind + "_pool_v2", 2, 2, "VALID"), SEQUENCES)
+    case(kind + "_pool_v2 2-D", nn(kind + "_pool_v2", 2, 2, "VALID"), IMAGES)
+    case(kind + " pool 1-D", nn("pool", [3], kind.upper(), "SAME", strides=[2]), SEQUENCES)
+    case(kind + " pool 3-D", nn("pool", [2, 1, 2], kind.upper(), "VALID"), VOLUMES)
+    case(
+        kind + " pool dilated",
+        nn("pool", [2, 3], kind.upper(), "VALID", [3, 2]),
+        IMAGES,
+        gradients=1,
+    )
+case("pool dilated SAME", nn("pool", [2, 2], "MAX", "SAME", [2, 2]), IMAGES)
+case("pool of no kind", nn("pool", [2, 2], "MIN", "SAME"), IMAGES)
+case("pool skipping", nn("pool", [1, 1], "MAX", "SAME", strides=[2, 2]), IMAGES)
+case("argmax", nn("max_pool_with_argmax", [1, 3, 3, 1], [1, 2, 2, 1], "SAME"), IMAGES, gradients=1)
+case(
+    "argmax in the batch",
+    nn("max_pool_with_argmax", [1, 2, 2, 1], [1, 2, 2, 1], "VALID", include_batch_in_index=True),
+    IMAGES,
+    gradients=1,
+)
+case(
+    "argmax ties",
+    nn("max_pool_with_argmax", [1, 2, 2, 1], [1, 1, 1, 1], "SAME"),
+    np.zeros((1, 3, 3, 2), "float32"),
+)
+case(
+    "argmax int32",
+    nn("max_pool_with_argmax", [1, 2, 2, 1], [1, 1, 1, 1], "VALID"),
+    i32([[[[1], [4]], [[-2], [3]]]]),
+)
+fails("argmax NCHW", lambda tf: tf.nn.max_pool_with_argmax(tf.ones([1] * 4), 1, 1, "SAME", "NCHW"))
