@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from benchmarks.workloads import Workload
+from benchmarks.workloads import Workload, torch_descent, torch_filter
 
 LAYERS = {
     "softmax": [(784, 10)],
@@ -69,12 +69,7 @@ def torch_training_step(torch, model, batch):
     layers, batches = _data(model, batch)
     parameters = []
     for weights, bias in layers:
-        w = torch.tensor(weights)
-        w = (
-            w.permute(3, 2, 0, 1).contiguous(memory_format=torch.channels_last)
-            if w.ndim == 4
-            else w
-        )
+        w = torch_filter(torch, weights) if weights.ndim == 4 else torch.tensor(weights)
         parameters += [w.requires_grad_(), torch.tensor(bias, requires_grad=True)]
     if model == "softmax":
         optimizer = torch.optim.SGD(parameters, RATES[model])
@@ -91,11 +86,7 @@ def torch_training_step(torch, model, batch):
             x = torch.addmm(b, x.permute(0, 2, 3, 1).flatten(1) if x.ndim == 4 else x, w)
             if b is not parameters[-1]:
                 x = functional.dropout(x.relu_(), dropout * (model == "cnn"))
-        loss = functional.cross_entropy(x, labels)
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        return loss.item()
+        return torch_descent(optimizer, functional.cross_entropy(x, labels))
 
     return step
 

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.workloads import sweep
 
 
-def _ids(rows, segments, in_order=False):
+def ids_below(rows, segments, in_order=False):
     def make(random, dtype):
         ids = random.randint(0, segments, rows).astype("int32")
         return np.sort(ids) if in_order else ids
@@ -13,7 +13,7 @@ def _ids(rows, segments, in_order=False):
     return make
 
 
-def _distinct(*shape):
+def distinct(*shape):
     """No ties, which PyTorch orders in its own way."""
     return lambda random, dtype: random.permutation(np.prod(shape)).reshape(shape).astype(dtype)
 
@@ -39,35 +39,35 @@ WORKLOADS = (
     sweep(
         "segment_sum",
         lambda tf, x, ids: tf.segment_sum(x, ids),
-        [(20, 8), _ids(20, 5, in_order=True)],
-        [(50000, 64), _ids(50000, 2000, in_order=True)],
+        [(20, 8), ids_below(20, 5, in_order=True)],
+        [(50000, 64), ids_below(50000, 2000, in_order=True)],
     )
     + sweep(
         "unsorted_segment_max",
         lambda tf, x, ids: tf.unsorted_segment_max(x, ids, x.shape[0] // 20),
-        [(40, 8), _ids(40, 2)],
-        [(50000, 32), _ids(50000, 2500)],
+        [(40, 8), ids_below(40, 2)],
+        [(50000, 32), ids_below(50000, 2500)],
         ["float32", "int32"],
     )
     + sweep(
         "sparse_segment_mean",
         lambda tf, x, rows, ids: tf.sparse_segment_mean(x, rows, ids),
-        [(20, 8), _ids(30, 20), _ids(30, 5, in_order=True)],
-        [(10000, 64), _ids(80000, 10000), _ids(80000, 4000, in_order=True)],
+        [(20, 8), ids_below(30, 20), ids_below(30, 5, in_order=True)],
+        [(10000, 64), ids_below(80000, 10000), ids_below(80000, 4000, in_order=True)],
         ["float32"],
     )
     + sweep(
         "top_k",
         lambda tf, x: list(tf.nn.top_k(x, 10)),
-        [_distinct(4, 20)],
-        [_distinct(256, 5000)],
+        [distinct(4, 20)],
+        [distinct(256, 5000)],
         twin=lambda torch, x: list(x.topk(10)),
     )
     + sweep(
         "sort",
         lambda tf, x: tf.sort(x),
-        [_distinct(4, 20)],
-        [_distinct(100, 2000)],
+        [distinct(4, 20)],
+        [distinct(100, 2000)],
         ["float32"],
         twin=lambda torch, x: x.sort()[0],
     )
