@@ -68,7 +68,7 @@ class Race:
     def _is_in_the_running(self, library: str) -> bool:
         """A peer that is far behind another gets no more time than was asked for."""
         times, best = self.row.rounds.get(library, []), self.row.best
-        if library == OURS or sum(times) < self._seconds:
+        if library == OURS or sum(times) <= self._seconds:
             return True
         rivals = [best[name] for name in best if name not in (OURS, "torch")]
         return min(times) < 2 * min(rivals, default=np.inf)
