@@ -1,4 +1,4 @@
-"""The NUMBATF_DEBUG dial. Each level adds to the ones below it."""
+"""The NUMBATF_DEBUG dial, each level of which adds to those below it, and NUMBATF_FUSE."""
 
 import os
 import sys
@@ -16,7 +16,16 @@ def _read_level() -> int:
     return int(text)
 
 
+def _read_switch(name: str) -> bool:
+    text = os.environ.get(name, "").strip() or "1"
+    if text not in ("0", "1"):
+        raise ValueError(f"{name} is {text!r}; it must be 0 (off) or 1 (on)")
+    return text == "1"
+
+
 level = _read_level()
+fuses = _read_switch("NUMBATF_FUSE")
+"""Off, each primitive is a step of its own."""
 
 
 def show(text: str) -> None:

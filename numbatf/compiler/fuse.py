@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from numbatf.ir import values as nodes
 from numbatf.ir.values import Map, Put, Reduce, Shape, Take, Value, View
 from numbatf.ir.views import is_whole
+from numbatf_kernels import debug
 from numbatf_kernels.memory import c_strides, merge_axes
 
 # Past this a loop runs out of registers, and is slow to compile and unlikely to be met again.
@@ -83,6 +84,8 @@ def fuse(roots: Sequence[Value], stored: Collection[Value] = ()) -> list[Group]:
     early = set(nodes.ancestry(root for root in roots if root.has_effects))
     order = [node for node in nodes.ancestry(roots) if not isinstance(node, _NO_STEP)]
     order.sort(key=lambda node: node not in early)
+    if not debug.fuses:
+        return list(itertools.starmap(_alone, enumerate(order)))
     group_of = _sink(order)
     return _hoist(
         sorted(set(group_of.values()), key=lambda group: group.position), group_of, stored
