@@ -29,4 +29,4 @@ from numbatf.graph.dtypes import (
     uint64,
     variant,
 )
-from numbatf.ops import QUANTIZED_DTYPES, cast, complex, saturate_cast
+from numbatf.ops import QUANTIZED_DTYPES, as_string, cast, complex, saturate_cast

@@ -1,6 +1,7 @@
 """Namespaces that load their parts on first use, which keeps a program's start quick."""
 
 import importlib
+import importlib.machinery
 import importlib.util
 import pkgutil
 import sys
@@ -34,3 +35,25 @@ def attach(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]
         )
 
     return get, names
+
+
+class Alias:
+    """For `sys.meta_path`: makes each module under `prefix` the very one under `package`."""
+
+    def __init__(self, prefix: str, package: str) -> None:
+        self.prefix, self.package = prefix, package
+
+    def _original(self, name: str) -> str:
+        return self.package + name.removeprefix(self.prefix)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name.startswith(f"{self.prefix}.") and importlib.util.find_spec(self._original(name)):
+            loader: Any = self
+            return importlib.machinery.ModuleSpec(name, loader)
+        return None
+
+    def create_module(self, spec: Any) -> None:
+        """Asks for a blank module. Returning the original would have its name overwritten."""
+
+    def exec_module(self, blank: ModuleType) -> None:
+        sys.modules[blank.__name__] = importlib.import_module(self._original(blank.__name__))

@@ -54,6 +54,7 @@ WORKLOADS = (
         lambda tf, x: tf.pad(x, [[0, 0], [2, 2], [2, 2], [0, 0]], "REFLECT"),
         [(1, 6, 6, 3)],
         [(16, 64, 64, 16)],
+        ["float32"],
     )
     + sweep("boolean_mask", lambda tf, x: tf.boolean_mask(x, x < x[0, 0]), [(8, 16)], [(1000, 500)])
     + sweep("unique", lambda tf, x: tf.unique(x), [repeating(20, 100)], [repeating(20000, 300000)])
@@ -62,12 +63,14 @@ WORKLOADS = (
         lambda tf, x, p: tf.dynamic_partition(x, p, 4),
         [(20, 4), below(4, 20)],
         [(100000, 16), below(4, 100000)],
+        ["float32"],
     )
     + sweep(
         "searchsorted",
         lambda tf, s, v: tf.searchsorted(s, v),
         [ascending(50), repeating(50, 20)],
         [ascending(10000), repeating(10000, 50000)],
+        ["float32"],
     )
-    + sweep("image patches", patches, [(1, 6, 6, 3)], [(8, 32, 32, 16)])
+    + sweep("image patches", patches, [(1, 6, 6, 3)], [(8, 32, 32, 16)], ["float32"])
 )

@@ -2,6 +2,7 @@
 
 from numbatf.compat import v1
 from numbatf.graph.shapes import dimension_at_index, dimension_value
+from numbatf.lazy import attach as _attach
 from numbatf.support.text import (
     as_bytes,
     as_str_any,
@@ -13,3 +14,5 @@ from numbatf.support.text import (
     real_types,
 )
 from numbatf.support.text import as_text as as_str
+
+__getattr__, __dir__ = _attach(__name__)

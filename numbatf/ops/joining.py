@@ -16,7 +16,7 @@ from numbatf.graph.dtypes import INDICES
 from numbatf.graph.record import Op
 from numbatf.graph.shapes import Dimension, TensorShape
 from numbatf.graph.sizes import Shape, Size
-from numbatf.graph.tensor import Operation, Tensor
+from numbatf.graph.tensor import Tensor
 from numbatf.ops.common import older_keywords
 
 __all__ = ["concat", "pack", "parallel_stack", "split", "stack", "unpack", "unstack"]
@@ -109,11 +109,15 @@ def unpack(
 
 
 CONCAT = Op("ConcatV2", "values: *T, axis: Tidx -> T", static=["axis"], moves=True, Tidx=INDICES)
-CONCAT.lowering(lambda values, axis: ir.concatenate(values, ir.integers(axis)[0]))
+
+
+@CONCAT.lowering
+def concatenated(values: list[ir.Value], axis: ir.Value) -> ir.Value:
+    return ir.concatenate(values, ir.integers(axis)[0])
 
 
 @CONCAT.shape
-def _(values: list[Shape], axis: Static) -> Shape:
+def concatenated_shape(values: list[Shape], axis: Static) -> Shape:
     number, ranks = axis.scalar("the axis"), {len(x) for x in values if x is not None}
     if len(ranks) > 1 or 0 in ranks:
         raise ValueError(
@@ -133,13 +137,14 @@ def _(values: list[Shape], axis: Static) -> Shape:
     )
 
 
-@CONCAT.gradient
-def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
-    *values, axis = op.inputs
-    shapes = ops.shape_n(values)
+def parts_like(whole: Tensor, values: Sequence[Tensor], axis: Tensor) -> list[Tensor]:
+    """Undoes the concatenation of tensors that are shaped as `values`."""
+    shapes = ops.shape_n(list(values))
     starts = CONCAT_OFFSET(ops.cast(axis, dtypes.int32), shapes)
-    return [*(ops.slice(dy, *block) for block in zip(starts, shapes, strict=True)), None]
+    return [ops.slice(whole, *block) for block in zip(starts, shapes, strict=True)]
 
+
+CONCAT.gradient(lambda op, dy: [*parts_like(dy, op.inputs[:-1], op.inputs[-1]), None])
 
 CONCAT_OFFSET = Op(
     "ConcatOffset", "concat_dim: int32, shape: *int32 -> *int32", static=["concat_dim", "shape"]

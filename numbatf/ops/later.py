@@ -3,6 +3,7 @@
 import importlib as _importlib
 import typing as _typing
 
+from numbatf.ops import imported as imported
 from numbatf.ops.checks import *
 from numbatf.ops.flow import *
 from numbatf.ops.indexing import *

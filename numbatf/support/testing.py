@@ -57,8 +57,13 @@ def is_built_with_rocm() -> bool:
     return False
 
 
-def assert_equal_graph_def(actual: Any, expected: Any) -> None:
-    """Raises AssertionError unless two GraphDefs have the same nodes, in any order."""
+def assert_equal_graph_def(
+    actual: Any, expected: Any, checkpoint_v2: bool = False, hash_table_shared_name: bool = False
+) -> None:
+    """Raises AssertionError unless two GraphDefs have the same nodes, in any order.
+
+    The last two arguments overlook names that TensorFlow draws at random. numbatf draws none.
+    """
 
     def nodes(graph_def: Any) -> dict[str, Any]:
         if not isinstance(graph_def, numbatf.GraphDef):

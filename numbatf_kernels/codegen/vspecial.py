@@ -64,8 +64,8 @@ def _erfc_between(x: Vec, low: float, high: float, terms: tuple[int, int]) -> Ve
     """erfc(x) for x from `low` on. Beyond `high` it stays as it is there."""
     x, pivot = x.min(high), fitting.ERFC_PIVOT
     inverse, square = 1 / (x + pivot), x * x
-    ends = ((end - pivot) / (end + pivot) for end in (low, high))
-    scaled = _fitted((x - pivot) * inverse, fitting.erfc_scaled, *ends, terms) * inverse  # type: ignore[call-arg]
+    start, stop = ((end - pivot) / (end + pivot) for end in (low, high))
+    scaled = _fitted((x - pivot) * inverse, fitting.erfc_scaled, start, stop, terms) * inverse
     return vmath.exp(-square, x.call("fma", -x, square)) * scaled
 
 

@@ -78,7 +78,7 @@ def _distances_in_turn(
     steps: np.ndarray,
     table: np.ndarray,
     normalize: int,
-    part: int,
+    part: np.int64,
     parts: int,
 ) -> None:
     for slot in range(_SLOTS):

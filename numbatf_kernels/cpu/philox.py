@@ -109,7 +109,7 @@ def _truncated(key: Vec, high: Vec, low: Vec, dtype: np.dtype) -> list[Vec]:
 
 
 @jit.helper
-def words_at(state: Any, skipped: int) -> tuple[int, int, int, int]:
+def words_at(state: Any, skipped: int) -> tuple[Any, Any, Any, Any]:
     """For kernels that draw one value at a time: the four words of one counter."""
     low, high, key = np.int64(state[2]) + skipped, np.int64(state[1]), np.int64(state[0])
     a, b, c, d = low, low >> 32, high, high >> 32

@@ -4,6 +4,8 @@ Elements are compared by integer keys, among which NaN is the largest and the tw
 A cheap bound on the k-th largest key leaves few more than k candidates, and only they are sorted.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import prange
 
@@ -144,7 +146,7 @@ def _sort(keys: np.ndarray, order: np.ndarray, count: int, tally: np.ndarray) ->
 
 @jit.helper
 def _candidates(
-    x: np.ndarray, start: int, stop: int, k: int, keys: np.ndarray, order: np.ndarray, bound: int
+    x: np.ndarray, start: int, stop: int, k: int, keys: np.ndarray, order: np.ndarray, bound: Any
 ) -> int:
     """Lists the elements above `bound`, and the first k that equal it. Returns how many."""
     count, ties, least = 0, 0, bound

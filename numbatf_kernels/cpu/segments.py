@@ -51,7 +51,7 @@ def _sorted_block(
     head = tail = 0
     while row < stop:
         segment, end = np.int64(ids[row]), run_end(ids, row, stop)
-        if previous < -1 or segment < max(previous, 0) or segment >= out.shape[0]:
+        if previous < -1 or segment < max(previous, np.int64(0)) or segment >= out.shape[0]:
             return False
         into, at, count = out, segment * width + left, end - row
         if segment == previous:

@@ -82,7 +82,7 @@ def _merge(a: np.ndarray, b: np.ndarray, union: np.ndarray, slots: np.ndarray) -
     rank = a.shape[1]
     while i < len(a) and j < len(b):
         # Which list goes next is a coin toss, so it is worked out without a branch.
-        order = 0
+        order = np.int64(0)
         for axis in range(rank):
             step = np.int64(a[i, axis] > b[j, axis]) - np.int64(a[i, axis] < b[j, axis])
             order = order + step * (order == 0)

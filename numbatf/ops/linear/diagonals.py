@@ -123,12 +123,12 @@ MATRIX_DIAG.shape(lambda diagonal: _matrix_shape(diagonal, _MAIN))
 MATRIX_DIAG.lowering(lambda diagonal, *, out: _write_band(_zeros(out, diagonal), diagonal))
 MATRIX_DIAG.gradient(lambda op, dy: [MATRIX_DIAG_PART(dy)])
 
-MATRIX_DIAG_PART = Op("MatrixDiagPart", "input: T -> T")
+MATRIX_DIAG_PART: Op = Op("MatrixDiagPart", "input: T -> T")
 MATRIX_DIAG_PART.shape(lambda x: _packed_shape(x, _MAIN))
 MATRIX_DIAG_PART.lowering(lambda x: read_band(x))
 MATRIX_DIAG_PART.gradient(lambda op, dy: [MATRIX_SET_DIAG(ops.zeros_like(op.inputs[0]), dy)])
 
-MATRIX_SET_DIAG = Op("MatrixSetDiag", "input: T, diagonal: T -> T")
+MATRIX_SET_DIAG: Op = Op("MatrixSetDiag", "input: T, diagonal: T -> T")
 MATRIX_SET_DIAG.lowering(lambda x, diagonal: _write_band(x, diagonal))
 
 
@@ -264,7 +264,7 @@ def _(diagonal: ir.Value, *, out: Known) -> ir.Value:
     return ir.put(_zeros(out, diagonal), ir.reshape(diagonal, [diagonal.size]), [diagonal.size + 1])
 
 
-DIAG_PART = Op("DiagPart", "input: T -> T", T=INEXACT | INDICES)
+DIAG_PART: Op = Op("DiagPart", "input: T -> T", T=INEXACT | INDICES)
 DIAG_PART.gradient(lambda op, dy: [DIAG(dy)])
 
 

@@ -94,6 +94,8 @@ def eye(
             raise TypeError("num_rows and num_columns must be integers")
         counts = [ops.cast(n, dtypes.int32) if ops.is_tensor(n) else int(n) for n in counts]
         batch = () if batch_shape is None else batch_shape
+        diagonal: Any
+        whole: Any
         if any(map(ops.is_tensor, [batch, *counts])) or any(map(ops.is_tensor, batch)):
             batch = ops.cast(shape_tensor(batch), dtypes.int32)
             diagonal = ops.concat([batch, [ops.minimum(*counts)]], 0)

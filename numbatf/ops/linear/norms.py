@@ -14,7 +14,7 @@ __all__ = ["norm"]
 def _spectral(x: Tensor, axes: tuple[int, int]) -> Tensor:
     """The largest singular value over two axes, which stay with size 1."""
     rank = ops.rank(x) if x.sizes is None else len(x.sizes)
-    pair = [axis % rank for axis in axes]
+    pair: list[Any] = [axis % rank for axis in axes]
     at = ops.range(rank - 2)
     at += ops.cast(at >= ops.minimum(*pair), at.dtype)
     at += ops.cast(at >= ops.maximum(*pair), at.dtype)
@@ -33,8 +33,8 @@ def norm(
 ) -> Tensor:
     """The p-norm of the whole tensor or along one axis, or a matrix norm over a pair of axes."""
     keepdims = one_of("keepdims", keepdims, "keep_dims", keep_dims)
-    axes = axis if axis is None else tuple(axis) if isinstance(axis, tuple | list) else (axis,)
     is_matrix = isinstance(axis, tuple | list)
+    axes: Any = None if axis is None else tuple(axis) if is_matrix else (axis,)
     if axes and (len(set(axes)) != 1 + is_matrix or not all(isinstance(at, int) for at in axes)):
         raise ValueError("axis must be None, an integer, or a pair of different integers")
     if is_matrix and ord not in ("euclidean", "fro", 1, 2, math.inf):

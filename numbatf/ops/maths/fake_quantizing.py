@@ -68,7 +68,7 @@ ARGS = Op("FakeQuantWithMinMaxArgs", "inputs: float32 -> float32", attrs=_FIXED)
 ARGS.shape(same_shape)
 ARGS.lowering(lambda x, *, attrs: _rounded(x, *_fixed_range(attrs), attrs=attrs))
 ARGS.gradient(lambda op, dy: ARGS_GRADIENT(dy, *op.inputs, **op.attrs))
-ARGS_GRADIENT = Op(
+ARGS_GRADIENT: Op = Op(
     ARGS.name + "Gradient", "gradients: float32, inputs: float32 -> float32", attrs=_FIXED
 )
 ARGS_GRADIENT.shape(sizes.merge)

@@ -330,11 +330,18 @@ def variable_op_scope(
     values: Iterable[Any] | None,
     name_or_scope: str | VariableScope | None,
     default_name: str | None = None,
-    *settings: Any,
-    **named_settings: Any,
+    initializer: Any = None,
+    regularizer: Any = None,
+    caching_device: Any = None,
+    partitioner: Any = None,
+    custom_getter: Any = None,
+    reuse: Any = None,
+    dtype: Any = None,
+    use_resource: Any = None,
+    constraint: Any = None,
 ) -> variable_scope:
     """`variable_scope`, with its first three arguments in their older order."""
-    return variable_scope(name_or_scope, default_name, values, *settings, **named_settings)
+    return variable_scope(**locals())
 
 
 def op_scope(
@@ -382,14 +389,18 @@ def get_local_variable(
     regularizer: Any = None,
     trainable: bool = False,
     collections: Sequence[str] | None = None,
-    *options: Any,
-    **named_options: Any,
+    caching_device: Any = None,
+    partitioner: Any = None,
+    validate_shape: bool = True,
+    use_resource: bool | None = None,
+    custom_getter: Any = None,
+    constraint: Any = None,
+    synchronization: Any = _AUTO,
+    aggregation: Any = _NONE,
 ) -> Any:
     """As `get_variable`, for one that is in LOCAL_VARIABLES and is never trainable."""
-    keys = [*(collections or ()), GraphKeys.LOCAL_VARIABLES]
-    return get_variable(
-        name, shape, dtype, initializer, regularizer, False, keys, *options, **named_options
-    )
+    trainable, collections = False, [*(collections or ()), GraphKeys.LOCAL_VARIABLES]
+    return get_variable(**locals())
 
 
 def create_partitioned_variables(

@@ -107,7 +107,7 @@ def expand_dims(sp_input: Any, axis: int | None = None, name: str | None = None)
     """The tensor with a new axis of size 1, by default the last."""
     x = as_sparse(sp_input)
     with ops.name_scope(name, "expand_dims", x._components()):
-        at = -1 if axis is None else axis
+        at: Any = -1 if axis is None else axis
         if x.shape.rank is not None:
             at = sizes.axis(at, x.shape.rank + 1)
         elif at < 0:

@@ -26,7 +26,7 @@ TRANSCODE = elementwise(
 @functools.cache
 def _marking() -> str:
     """The name of an error handler that leaves a mark for each ill-formed sequence."""
-    codecs.register_error("numbatf.mark", lambda error: (_MARK, error.end))  # type: ignore[attr-defined]
+    codecs.register_error("numbatf.mark", lambda error: (_MARK, error.end))
     return "numbatf.mark"
 
 

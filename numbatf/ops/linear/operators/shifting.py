@@ -74,7 +74,7 @@ class LinearOperatorCirculant(LinearOperator):
         is_self_adjoint: Hint = None,
         is_positive_definite: Hint = None,
         is_square: Hint = True,
-        name: str | None = None,
+        name: str = "LinearOperatorCirculant",
     ) -> None:
         spectrum = parameter(spectrum, self.block_depth, "spectrum")
         if not spectrum.dtype.is_complex:
@@ -164,8 +164,34 @@ class LinearOperatorCirculant2D(LinearOperatorCirculant):
 
     block_depth = 2
 
+    def __init__(
+        self,
+        spectrum: Any,
+        input_output_dtype: Any = dtypes.complex64,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = True,
+        name: str = "LinearOperatorCirculant2D",
+    ) -> None:
+        hints = is_non_singular, is_self_adjoint, is_positive_definite, is_square
+        super().__init__(spectrum, input_output_dtype, *hints, name)
+
 
 class LinearOperatorCirculant3D(LinearOperatorCirculant):
     """A circular convolution over a volume, given by its three-dimensional spectrum."""
 
     block_depth = 3
+
+    def __init__(
+        self,
+        spectrum: Any,
+        input_output_dtype: Any = dtypes.complex64,
+        is_non_singular: Hint = None,
+        is_self_adjoint: Hint = None,
+        is_positive_definite: Hint = None,
+        is_square: Hint = True,
+        name: str = "LinearOperatorCirculant3D",
+    ) -> None:
+        hints = is_non_singular, is_self_adjoint, is_positive_definite, is_square
+        super().__init__(spectrum, input_output_dtype, *hints, name)

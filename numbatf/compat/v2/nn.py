@@ -1,0 +1,3 @@
+"""tf.compat.v2.nn"""
+
+from numbatf.ops import relu, softmax
