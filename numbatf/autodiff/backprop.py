@@ -145,11 +145,14 @@ def _between(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> list[Operation]:
             if source.op not in ancestors and source.op._id > earliest:
                 ancestors.add(source.op)
                 pending.append(source.op)
-    reached, between = set(filter(carries_gradient, xs)), []
+    # As in early TensorFlow, a result that is all integers has gradients through integers.
+    is_whole = all(y.dtype.is_integer for y in ys)
+    carries = (lambda tensor: tensor.dtype.is_integer) if is_whole else carries_gradient
+    reached, between = set(filter(carries, xs)), []
     for op in sorted(ancestors, key=lambda op: op._id):
         if not reached.isdisjoint(op.inputs):
             between.append(op)
-            reached.update(filter(carries_gradient, op.outputs))
+            reached.update(filter(carries, op.outputs))
     return between
 
 
