@@ -1,9 +1,11 @@
 """Ops that no function here builds, but that TensorFlow's GraphDefs hold."""
 
 import copy
+import functools
 from typing import Any
 
 from numbatf import ops
+from numbatf.graph import sizes
 from numbatf.graph.convert import REGISTRY
 from numbatf.graph.dtypes import INEXACT
 from numbatf.graph.record import Op
@@ -14,17 +16,19 @@ from numbatf.ops.common import backward, same_shape
 from numbatf.ops.indexing import partitioning
 
 
-def _twin(op: Op, name: str, **unused: Any) -> Op:
-    """The same op under another name, with further attributes that change nothing."""
+def _twin(op: Op, name: str, **attrs: Any) -> Op:
+    """The same op under another name, and perhaps with further attributes."""
     twin = REGISTRY[name] = copy.copy(op)
-    twin.name, twin.attrs = name, {**op.attrs, **unused}
+    twin.name, twin.attrs = name, {**op.attrs, **attrs}
     return twin
 
 
-_twin(arithmetic.ADD_N, "AccumulateNV2", shape=None)
 _twin(exponentials.RECIPROCAL, "Inv")
 _twin(partitioning.STITCH, "ParallelDynamicStitch")
 _twin(products.BATCH_MATMUL, "BatchMatMul")
+
+ACCUMULATE = _twin(arithmetic.ADD_N, "AccumulateNV2", shape=...)
+ACCUMULATE.shape(lambda inputs, *, shape: functools.reduce(sizes.merge, inputs, shape.sizes))
 
 CONCAT = Op("Concat", "concat_dim: int32, values: *T -> T", static=["concat_dim"])
 CONCAT.shape(lambda axis, values: joining.concatenated_shape(values, axis))

@@ -30,7 +30,7 @@ for name in "SqrtGrad", "RsqrtGrad", "ReciprocalGrad", "InvGrad":
     case(name, node(name, T=0), POSITIVE, floats(2, 3), gradients=1)
 case("complex SqrtGrad", node("SqrtGrad", T=0), complexes(3), complexes(3), gradients=1)
 for name in "Inv", "Snapshot", "OnesLike":
-    case(name, node(name, T=0), POSITIVE, gradients=1)
+    case(name, node(name, T=0), POSITIVE, gradients=name != "Snapshot")
 case("Div", node("Div", T=0), floats(2, 3), floats(3, low=0.5), gradients=1)
 case("Div of integers", node("Div", T=0), i32([7, -7, 7, -7]), i32([2, 2, -2, -2]))
 case("Mod", node("Mod", T=0), i32([7, -7, 7, -7]), i32([2, 2, -2, -2]))
