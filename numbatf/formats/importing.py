@@ -19,7 +19,17 @@ Source = tuple[str, int]
 
 # Of the attributes that a record lacks: those that change no result, and the values that mean what
 # the record does. For any other, only a zero or empty value passes.
-_HINTS = {"N", "container", "parallel_iterations", "use_cudnn_on_gpu", "use_locking"}
+_HINTS = {
+    "N",
+    "container",
+    "grad_a",
+    "grad_b",
+    "grad_x",
+    "grad_y",
+    "parallel_iterations",
+    "use_cudnn_on_gpu",
+    "use_locking",
+}
 _USUAL: dict[str, tuple[Any, ...]] = {
     "data_format": ("NHWC", "NDHWC"),
     "dilations": ((1,) * 4, (1,) * 5),
@@ -162,7 +172,7 @@ def _is_implied(key: str, value: Any) -> bool:
 
 def _check_known(types: set[str]) -> None:
     if not types <= REGISTRY.keys():
-        for module in "later", "nn", "train":
+        for module in "later", "nn.later", "train.later":
             importlib.import_module(f"numbatf.{module}")
     if missing := sorted(types - REGISTRY.keys()):
         message = f"Op type not registered: numbatf does not have {', '.join(map(repr, missing))}"

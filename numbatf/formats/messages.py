@@ -11,6 +11,7 @@ TOP_LEVEL = (
     "GraphOptions",
     "HistogramProto",
     "LogMessage",
+    "MetaGraphDef",
     "NameAttrList",
     "NodeDef",
     "OptimizerOptions",
@@ -19,6 +20,7 @@ TOP_LEVEL = (
     "SessionLog",
     "Summary",
     "SummaryMetadata",
+    "TensorInfo",
 )
 """Those that are also `tf.*` names."""
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 import google_crc32c
+import numpy as np
 
 from numbatf.graph import errors
 
@@ -18,14 +19,8 @@ _PIECE = 1 << 22
 
 def masked_crc(data: Any) -> int:
     """The CRC-32C of contiguous bytes, rotated and offset, as TensorFlow's files store it."""
-    if isinstance(data, bytes):
-        crc = google_crc32c.value(data)
-    else:
-        # The library takes only bytes, so a large array is copied a piece at a time.
-        crc, view = 0, memoryview(data)
-        view = view.cast("B") if view.nbytes else memoryview(b"")
-        for start in range(0, len(view), _PIECE):
-            crc = google_crc32c.extend(crc, bytes(view[start : start + _PIECE]))
+    # The library refuses most buffers, but reads bytes and NumPy's arrays in place.
+    crc = google_crc32c.value(data if isinstance(data, bytes) else np.frombuffer(data, np.uint8))
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 

@@ -101,8 +101,13 @@ class Variable(TensorLike, metaclass=_Creatable):
         aggregation: Any = VariableAggregation.NONE,
         shape: Any = None,
     ) -> None:
-        if variable_def is not None or import_scope is not None:
-            raise ValueError("A Variable cannot be made from a variable_def")
+        if variable_def is not None:
+            from numbatf.formats import variable_defs
+
+            if initial_value is not None:
+                raise ValueError("variable_def and initial_value are mutually exclusive.")
+            variable_defs.adopt(self, variable_def, import_scope)
+            return
         if initial_value is None:
             raise ValueError("initial_value must be specified.")
         if collections is not None and not isinstance(collections, list | tuple | set):
@@ -265,6 +270,17 @@ class Variable(TensorLike, metaclass=_Creatable):
     def count_up_to(self, limit: int) -> Tensor:
         """`tf.count_up_to` of this variable."""
         return state.count_up_to(self, limit)
+
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        """A VariableDef, with names relative to `export_scope`. None if it lies outside that."""
+        from numbatf.formats import variable_defs
+
+        return variable_defs.describe(self, export_scope)
+
+    @staticmethod
+    def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
+        """The variable whose ops a VariableDef names in the default graph."""
+        return Variable(variable_def=variable_def, import_scope=import_scope)
 
     def __getitem__(self, key: Any) -> Tensor:
         """A slice of the value, with an `assign` method that sets that part of the variable."""

@@ -1,6 +1,22 @@
 """The names of tf.train that load on first use."""
 
+import typing as _typing
+
 from numbatf.checkpoints import *
+from numbatf.formats import messages as _messages
 from numbatf.train.adaptive import *
 from numbatf.train.averages import *
 from numbatf.train.schedules import *
+
+_MESSAGES = "ClusterDef", "JobDef", "SaverDef"
+
+
+def __getattr__(name: str) -> _typing.Any:
+    """Protobuf loads only for a program that names a message."""
+    if name in _MESSAGES:
+        return getattr(_messages, name)
+    raise AttributeError(name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_MESSAGES]

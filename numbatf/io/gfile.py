@@ -1,0 +1,3 @@
+"""tf.io.gfile"""
+
+from numbatf.support.files import *
