@@ -103,7 +103,12 @@ def define(
         inputs = [windows.enter(x), windows.enter(dy)]
         return ir.call(conv.conv_filter_gradient, inputs, [(out, x.dtype)], slides)[0]
 
-    # Each of the three is linear in both inputs, and the other two are its gradients.
+    return linked(forward, to_input, to_filter)
+
+
+def linked(forward: Op, to_input: Op, to_filter: Op) -> tuple[Op, Op, Op]:
+    """Each of the three is linear in both inputs, and the other two are its gradients."""
+
     @forward.gradient
     def _(op: Operation, dy: Tensor) -> list[Tensor]:
         x, w = op.inputs

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.oracle.harness import case, fails, floats, i32
+from tests.oracle.harness import case, fails, floats, i32, ints, program
 
 
 def nn(function, *arguments, **options):
@@ -130,3 +130,125 @@ case(
     i32([[[[1], [4]], [[-2], [3]]]]),
 )
 fails("argmax NCHW", lambda tf: tf.nn.max_pool_with_argmax(tf.ones([1] * 4), 1, 1, "SAME", "NCHW"))
+
+ONE, TWO = [1, 1, 1, 1], [1, 2, 2, 1]
+for padding in "SAME", "VALID":
+    for strides in ONE, TWO:
+        label = f"{padding} {strides[1]}"
+        case(
+            "depthwise " + label,
+            nn("depthwise_conv2d", strides, padding),
+            floats(2, 5, 21, 3),
+            floats(3, 3, 3, 1),
+            gradients=2,
+        )
+        case(
+            "dilation2d " + label,
+            nn("dilation2d", strides, [1, 2, 1, 1], padding),
+            IMAGES,
+            floats(3, 2, 3),
+            gradients=1,
+        )
+    case(
+        "depthwise dilated " + padding,
+        nn("depthwise_conv2d", ONE, padding, [2, 3]),
+        IMAGES,
+        floats(3, 2, 3, 2),
+        gradients=1,
+    )
+case(
+    "depthwise multiplied",
+    nn("depthwise_conv2d", TWO, "SAME"),
+    IMAGES,
+    floats(2, 5, 3, 7),
+    gradients=1,
+)
+case(
+    "depthwise no images",
+    nn("depthwise_conv2d", ONE, "SAME"),
+    floats(0, 3, 3, 2),
+    floats(3, 3, 2, 1),
+    gradients=1,
+    oracle=2,
+)
+case("depthwise wrong channels", nn("depthwise_conv2d", ONE, "SAME"), IMAGES, floats(3, 3, 2, 1))
+case("depthwise wrong rank", nn("depthwise_conv2d", ONE, "SAME"), IMAGES, floats(3, 3, 3))
+case(
+    "separable",
+    nn("separable_conv2d", TWO, "SAME"),
+    IMAGES,
+    floats(3, 3, 3, 2),
+    floats(1, 1, 6, 4),
+    gradients=1,
+)
+case(
+    "separable dilated",
+    nn("separable_conv2d", ONE, "SAME", [2, 2]),
+    IMAGES,
+    floats(3, 3, 3, 1),
+    floats(1, 1, 3, 2),
+)
+fails("separable not 1x1", lambda tf: tf.nn.separable_conv2d(*[tf.ones([2] * 4)] * 3, ONE, "SAME"))
+case("erosion2d", nn("erosion2d", ONE, ONE, "SAME"), IMAGES, floats(2, 3, 3), gradients=1)
+case(
+    "dilation2d ties",
+    nn("dilation2d", ONE, ONE, "SAME"),
+    np.zeros((1, 3, 3, 1), "float32"),
+    np.zeros((3, 3, 1), "float32"),
+    gradients=1,
+)
+case("dilation2d int32", nn("dilation2d", ONE, ONE, "SAME"), ints(1, 3, 3, 2), ints(2, 2, 2))
+case("dilation2d wrong channels", nn("dilation2d", ONE, ONE, "SAME"), IMAGES, floats(2, 2, 2))
+
+
+def fractional(function, *options):
+    def build(tf, x):
+        y, *cuts = getattr(tf.nn, function)(x, *options)
+        # TensorFlow's static shapes for the cuts are one too short.
+        return y, [tf.placeholder_with_default(own, None) for own in cuts]
+
+    return build
+
+
+for kind in "max", "avg":
+    function, ratios = f"fractional_{kind}_pool", [1, 1.44, 2.5, 1]
+    for even, overlapping in (False, False), (True, True):
+        case(
+            f"{function} {even}",
+            fractional(function, ratios, even, overlapping, True, 3, 4),
+            floats(2, 13, 14, 2),
+            gradients=1,
+        )
+    case(function + " of the channels", fractional(function, [2, 1, 1, 1.5]), IMAGES)
+case(
+    "fractional seeds alone",
+    fractional("fractional_max_pool", ratios, False, False, False, 1),
+    IMAGES,
+)
+
+
+@program
+def fractional_windows_change_unless_deterministic(tf):
+    session, x = tf.Session(), tf.random_uniform([1, 60, 60, 1])
+    cuts = [tf.nn.fractional_max_pool(x, ratios, deterministic=fixed)[1] for fixed in (False, True)]
+    return [bool((session.run(own) == session.run(own)).all()) for own in cuts]
+
+
+@program
+def quantized(tf):
+    random = np.random.RandomState(0)
+    x, *x_range = tf.quantize(
+        random.uniform(-1, 3, (1, 5, 4, 2)).astype("float32"), -1, 3, tf.quint8
+    )
+    w, *w_range = tf.quantize(
+        random.uniform(-2, 1, (3, 2, 2, 3)).astype("float32"), -2, 1, tf.quint8
+    )
+    found = [
+        tf.nn.quantized_max_pool(x, *x_range, TWO, TWO, "SAME"),
+        tf.nn.quantized_avg_pool(x, *x_range, [1, 3, 3, 1], TWO, "SAME"),
+        tf.nn.quantized_conv2d(x, w, *x_range, *w_range, ONE, "SAME"),
+    ]
+    return [
+        (y.dtype.name, tf.Session().run([tf.bitcast(y, f"{y.dtype.name[1:]}"), *ends]))
+        for y, *ends in found
+    ]
