@@ -11,6 +11,7 @@ ROOT = Path(__file__).parent.parent
 os.environ.setdefault("NUMBATF_CACHE_DIR", str(ROOT / ".numbatf_cache"))
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("brief", settings.get_profile("quick"), max_examples=12)
 settings.register_profile("long", deadline=None, max_examples=1000, database=None)
 settings.load_profile("quick")
 

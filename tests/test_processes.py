@@ -1,0 +1,178 @@
+"""What is settled when a process starts: the code cache, threads, the processor and debugging."""
+
+import os
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from numbatf_kernels import debug
+from numbatf_kernels.codegen import cache, native, target
+from tests.conftest import ROOT
+
+SMALL = """
+import numbatf as tf
+x = tf.placeholder(tf.float32, [None])
+assert tf.Session().run(tf.reduce_sum(x * x + 1, name="total"), {x: [1, 2, 3]}) == 17
+"""
+COUNT_COMPILES = f"""
+from numbatf_kernels.codegen import native
+compiled, assemble = [], native.assemble
+native.assemble = lambda source: compiled.append(source) or assemble(source)
+{SMALL}
+print(len(compiled))
+"""
+
+
+@pytest.fixture
+def compiles(python, tmp_path):
+    """How much a new process compiles, given a cache folder."""
+    return lambda folder: int(python("-c", COUNT_COMPILES, NUMBATF_CACHE_DIR=str(folder)).stdout)
+
+
+def test_the_cache_saves_compiles_and_damage_to_it_costs_only_time(compiles, tmp_path):
+    folder = tmp_path / "caché"
+    everything = compiles(folder)
+    assert everything > 0
+    assert compiles(folder) == 0
+
+    smallest, *others = sorted((folder / "code").iterdir(), key=lambda path: path.stat().st_size)
+    intact = smallest.read_bytes()
+    for damaged in intact[: len(intact) // 2], others[0].read_bytes():
+        smallest.write_bytes(damaged)
+        assert compiles(folder) == 1
+    # Others could have put any code in a file that they may write to.
+    smallest.chmod(0o666)
+    assert compiles(folder) == 1
+    assert compiles(folder) == 0
+
+    smallest.unlink()
+    (folder / "code").chmod(0o500)
+    assert compiles(folder) == 1
+    (folder / "code").chmod(0o700)
+    # Not even root can make a folder inside a file.
+    assert compiles(others[0] / "folder") == everything
+
+
+def test_an_edit_to_any_kernel_outdates_the_cache(python, tmp_path):
+    copy = shutil.copytree(ROOT / "numbatf_kernels", tmp_path / "numbatf_kernels")
+    script = (
+        "from numbatf_kernels.codegen import cache as c; print(c.read('k')); c.write('k', b'v')"
+    )
+
+    def found():
+        return python("-c", script, NUMBATF_CACHE_DIR=str(tmp_path / "cache")).stdout.strip()
+
+    assert [found(), found()] == ["None", "b'v'"]
+    with open(copy / "codegen" / "vmath.py", "a") as source:
+        source.write("\n")
+    assert found() == "None"
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_slow_compile_tells_a_terminal_once(monkeypatch, capsys, is_terminal):
+    monkeypatch.setattr(native, "SLOW_SECONDS", 0.2)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    notice = native._SlowNotice()
+    for _ in range(2):
+        with notice.timing():
+            time.sleep(0.5)
+    told = capsys.readouterr().err
+    assert told.count("compiling") == told.count(str(cache.directory())) == is_terminal
+
+
+THREADS_AND_FORK = """
+import multiprocessing, os
+from concurrent.futures import ThreadPoolExecutor
+import numba, numpy as np, numbatf as tf
+
+x = tf.placeholder(tf.float32, [600, 600])
+y = tf.reduce_sum(tf.exp(x - x[0, 0]) * (x @ x), 1)
+session = tf.Session()
+
+def is_right(n):
+    return bool((session.run(y, {x: np.full((600, 600), n / 8)}) == 600**2 * n * n / 64).all())
+
+assert is_right(1)
+assert numba.threading_layer() == os.environ["NUMBA_THREADING_LAYER"]
+with ThreadPoolExecutor(4) as threads:
+    assert all(threads.map(is_right, [1, 2, 4, 8] * 4))
+with multiprocessing.get_context("fork").Pool(2) as children:
+    assert all(children.map_async(is_right, [1, 2, 4, 8]).get(300))
+assert is_right(2)
+"""
+
+
+@pytest.mark.parametrize("layer", ["omp", "tbb", "workqueue"])
+def test_threads_and_forked_children_share_a_session(python, layer):
+    # pip puts TBB in the environment's own lib folder, where the loader does not look.
+    paths = filter(None, [os.environ.get("LD_LIBRARY_PATH"), str(Path(sys.prefix, "lib"))])
+    environment = {"LD_LIBRARY_PATH": os.pathsep.join(paths), "NUMBA_NUM_THREADS": "3"}
+    if python("-c", f"import numba.np.ufunc.{POOLS[layer]}", check=False, **environment).returncode:
+        pytest.skip(f"Numba cannot load {layer} here")
+    python("-c", THREADS_AND_FORK, NUMBA_THREADING_LAYER=layer, **environment)
+
+
+POOLS = {"omp": "omppool", "tbb": "tbbpool", "workqueue": "workqueue"}
+AVX2 = "avx", "avx2", "fma", "f16c"
+TARGETS = {
+    "generic": {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
+    "avx2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ",".join(f"+{f}" for f in AVX2)},
+    "512 bits": {"NUMBATF_VECTOR_BITS": "512"},
+}
+TESTS_OF_VECTOR_CODE = [
+    "test_kernels.py::test_matmul[float32]",
+    "test_kernels.py::test_conv_and_its_gradients[2]",
+    "test_kernels.py::test_pools_and_their_gradients",
+    "test_fusion.py::test_random_graphs_match_numpy",
+    "test_vector_math.py::test_functions_of_one_number",
+]
+
+
+@pytest.mark.parametrize(("name", "width"), [("generic", 16), ("avx2", 32), ("512 bits", 64)])
+def test_code_for_other_processors(python, name, width):
+    if name == "avx2" and not all(map(target.has, AVX2)):
+        pytest.skip("this processor has no AVX2")
+    script = "from numbatf_kernels.codegen import target; print(target.VECTOR_BYTES)"
+    assert int(python("-c", script, **TARGETS[name]).stdout) == width
+    tests = [str(ROOT / "tests" / test) for test in TESTS_OF_VECTOR_CODE]
+    options = "-q", "-pno:cacheprovider", "--hypothesis-profile=brief"
+    python("-m", "pytest", *options, *tests, **TARGETS[name])
+
+
+@pytest.mark.parametrize("level", range(5))
+def test_each_debug_level_shows_more(python, level):
+    signs = {
+        debug.PLAN: r"plan for \(float32\[3\]\): 1 steps.*\n.*total",
+        debug.TIMES: r"\d us .*total",
+        debug.SOURCE: r"fmul <\d+ x float>",
+        debug.ASSEMBLY: r"mulps|fmadd|fmul\s+v|fmla",
+    }
+    shown = python("-c", SMALL, NUMBATF_DEBUG=str(level)).stderr
+    assert [at for at, sign in signs.items() if re.search(sign, shown)] == list(signs)[:level]
+    assert bool(shown) == bool(level)
+
+
+def test_the_environment_turns_fusion_off(python):
+    assert "3 steps" in python("-c", SMALL, NUMBATF_DEBUG="1", NUMBATF_FUSE="0").stderr
+
+
+@pytest.mark.parametrize("name", ["NUMBATF_DEBUG", "NUMBATF_FUSE", "NUMBATF_VECTOR_BITS"])
+def test_a_bad_setting_is_refused_by_name(python, name):
+    assert (
+        f"{name} is 'yes'; it must be" in python("-c", SMALL, check=False, **{name: "yes"}).stderr
+    )
+
+
+def test_no_module_imports_tensorflow(python, tmp_path):
+    (tmp_path / "tensorflow.py").write_text("raise SystemExit('TensorFlow was imported')")
+    script = """
+import importlib, pkgutil
+for module in pkgutil.walk_packages(tf.__path__, "numbatf."):
+    if not module.name.endswith("__main__"):
+        print(importlib.import_module(module.name))
+"""
+    assert "numbatf.compat.v1" in python("-c", SMALL + script).stdout
