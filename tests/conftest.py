@@ -9,6 +9,9 @@ from hypothesis import settings
 ROOT = Path(__file__).parent.parent
 # The tests keep their machine code out of the user's own cache.
 os.environ.setdefault("NUMBATF_CACHE_DIR", str(ROOT / ".numbatf_cache"))
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Threads that spin while they wait would starve the other workers.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.register_profile("brief", settings.get_profile("quick"), max_examples=12)

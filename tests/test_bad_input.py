@@ -25,8 +25,8 @@ def feed_of_text(session):
 
 
 def uninitialised_variable(session):
-    w = tf.Variable([1.0], name="weights")  # here
-    session.run(w * 2)
+    w = tf.Variable([1.0], name="weights")
+    session.run(w * 2)  # here
 
 
 def mismatched_dtypes(session):
@@ -53,7 +53,11 @@ MISTAKES = [
     (missing_feed, InvalidArgumentError, r"feed a value.*'pixels' \(Placeholder\)"),
     (ill_shaped_feed, ValueError, r"\(2, 4\).*\(\?, 3\).*'pixels' \(Placeholder\)"),
     (feed_of_text, ValueError, r"'one'.*float32.*'pixels' \(Placeholder\)"),
-    (uninitialised_variable, FailedPreconditionError, r"uninitialized value weights.*initializer"),
+    (
+        uninitialised_variable,
+        FailedPreconditionError,
+        r"uninitialized value weights.*initializer.*Mul",
+    ),
     (mismatched_dtypes, TypeError, r"int32.*float32.*'logits' \(MatMul\)"),
     (mismatched_shapes, ValueError, r"3.*4.*'logits' \(MatMul\)"),
     (shapes_that_mismatch_once_fed, InvalidArgumentError, r"4.*5.*'biased' \(Add\)"),

@@ -48,6 +48,34 @@ def test_random_graphs_match_numpy(seed, steps, dtype, parts):
             assert all(np.array_equal(feeds[key], array) for key, array in graph.feeds.items())
 
 
+IN_PLACE = {
+    "transposed": (tf.transpose, np.transpose),
+    "reversed": (lambda v: v[::-1, ::-1],) * 2,
+    "one row": (lambda v: v[0],) * 2,
+    "gathered": (lambda v: tf.gather(v, np.arange(40) // 2), lambda v: v[np.arange(40) // 2]),
+    "summed": (lambda v: tf.reduce_sum(v, 1), lambda v: v.sum(1)),
+}
+
+
+@pytest.mark.parametrize("name", IN_PLACE)
+def test_an_update_does_not_overwrite_what_it_has_yet_to_read(name):
+    build, reference = IN_PLACE[name]
+    start = np.arange(1600, dtype="float32").reshape(40, 40)
+    v = tf.Variable(start)
+    with tf.Session() as session:
+        session.run(v.initializer)
+        session.run(v.assign(2 * v - build(v)).op)
+        np.testing.assert_array_equal(session.run(v), 2 * start - reference(start))
+
+
+def test_two_variables_can_swap():
+    a, b = tf.Variable(np.arange(50)), tf.Variable(np.zeros(50, int))
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        session.run([a.assign(tf.identity(b)), b.assign(tf.identity(a))])
+        np.testing.assert_array_equal(session.run([a, b]), [np.zeros(50), np.arange(50)])
+
+
 def steps_of(capsys, build, *shapes):
     """How many steps one run of `build(*fed tensors)` takes."""
     feeds = {tf.placeholder(tf.float32, [None] * len(shape)): np.ones(shape) for shape in shapes}
@@ -73,12 +101,12 @@ STEPS = {
     "broadcasts": (1, lambda x, row, column: tf.exp(x * row - column), (6, 8), (8,), (6, 1)),
     "two results of one chain": (1, lambda x: [tf.exp(x) + 1, tf.exp(x) * x], (6, 8)),
     "a reduction of a chain": (1, lambda x, y: tf.reduce_sum((x - y) ** 2, 1), (6, 8), (6, 8)),
-    "views": (1, lambda x: tf.reshape(tf.transpose(x)[1:, ::2] + 1, [-1]) * 2, (6, 8)),
+    "views": (1, lambda x: tf.reshape(tf.transpose(x[1:, ::2]) + 1, [-1]) * 2, (6, 8)),
     "a chain's gradient": (1, lambda x: tf.gradients(gelu(x), x), (6, 8)),
     "shape arithmetic": (0, lambda x: tf.reduce_prod(tf.shape(x * x)) + 1, (6, 8)),
     "a dense layer": (2, lambda x, w, b: tf.nn.relu(x @ w + b), (6, 8), (8, 16), (16,)),
     "a momentum update": (1, descend(tf.train.MomentumOptimizer(0.1, 0.9)), (6, 8)),
-    "an Adam update": (3, descend(tf.train.AdamOptimizer()), (6, 8)),
+    "an Adam update, and its three scalars": (4, descend(tf.train.AdamOptimizer()), (6, 8)),
 }
 
 

@@ -16,7 +16,7 @@ from tests.conftest import ROOT
 SMALL = """
 import numbatf as tf
 x = tf.placeholder(tf.float32, [None])
-assert tf.Session().run(tf.reduce_sum(x * x + 1, name="total"), {x: [1, 2, 3]}) == 17
+assert tf.Session().run(tf.reduce_sum(tf.multiply(x, x, "squares") + 1), {x: [1, 2, 3]}) == 17
 """
 COUNT_COMPILES = f"""
 from numbatf_kernels.codegen import native
@@ -128,7 +128,11 @@ TESTS_OF_VECTOR_CODE = [
     "test_kernels.py::test_conv_and_its_gradients[2]",
     "test_kernels.py::test_pools_and_their_gradients",
     "test_fusion.py::test_random_graphs_match_numpy",
-    "test_vector_math.py::test_functions_of_one_number",
+    *(
+        f"test_vector_math.py::test_functions_of_one_number[{name}-{dtype}]"
+        for name in ("exp", "log", "tanh", "sigmoid")
+        for dtype in ("float32", "float64")
+    ),
 ]
 
 
@@ -146,8 +150,8 @@ def test_code_for_other_processors(python, name, width):
 @pytest.mark.parametrize("level", range(5))
 def test_each_debug_level_shows_more(python, level):
     signs = {
-        debug.PLAN: r"plan for \(float32\[3\]\): 1 steps.*\n.*total",
-        debug.TIMES: r"\d us .*total",
+        debug.PLAN: r"plan for \(float32\[3\]\): 1 steps.*\n.*squares",
+        debug.TIMES: r"\d us .*squares",
         debug.SOURCE: r"fmul <\d+ x float>",
         debug.ASSEMBLY: r"mulps|fmadd|fmul\s+v|fmla",
     }

@@ -62,7 +62,7 @@ def as_array(tensor: Tensor, value: Any) -> np.ndarray:
         kind = TypeError if isinstance(error, OverflowError | TypeError) else ValueError
         raise kind(
             f"Cannot feed {reprlib.repr(value)} for Tensor {tensor.name!r}, which has type "
-            f"{tensor.dtype.base_dtype.name}: {error}"
+            f"{tensor.dtype.base_dtype.name}: {error}\n{tensor.op.whereabouts()}"
         ) from None
 
 
