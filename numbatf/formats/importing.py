@@ -172,7 +172,7 @@ def _is_implied(key: str, value: Any) -> bool:
 
 def _check_known(types: set[str]) -> None:
     if not types <= REGISTRY.keys():
-        for module in "later", "nn.later", "train.later":
+        for module in "later", "nn.later", "summary", "train.later":
             importlib.import_module(f"numbatf.{module}")
     if missing := sorted(types - REGISTRY.keys()):
         message = f"Op type not registered: numbatf does not have {', '.join(map(repr, missing))}"
