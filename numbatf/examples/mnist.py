@@ -16,26 +16,29 @@ from numbatf.examples import mnist_files
 from numbatf.examples.mnist_files import Digits
 
 SIDE, CLASSES, BATCH = 28, 10, 100
+STEPS_PER_SUMMARY = 10
 
 
 def parameters(*shape: int) -> tuple[tf.Variable, tf.Variable]:
     """A layer's weights and its bias."""
     weights = tf.truncated_normal(shape, stddev=math.prod(shape[:-1]) ** -0.5)
-    return tf.Variable(weights), tf.Variable(tf.zeros(shape[-1:]))
+    return tf.Variable(weights, name="weights"), tf.Variable(tf.zeros(shape[-1:]), name="bias")
 
 
 def dense(x: tf.Tensor, units: int) -> tf.Tensor:
     """A fully connected layer."""
     inputs = math.prod(x.shape[1:].as_list())
-    weights, bias = parameters(inputs, units)
-    return tf.matmul(tf.reshape(x, [-1, inputs]), weights) + bias
+    with tf.name_scope("dense"):
+        weights, bias = parameters(inputs, units)
+        return tf.matmul(tf.reshape(x, [-1, inputs]), weights) + bias
 
 
 def convolve_and_pool(x: tf.Tensor, channels: int) -> tf.Tensor:
     """A 5x5 convolution, ReLU, and a pool that halves each side."""
-    weights, bias = parameters(5, 5, int(x.shape[-1]), channels)
-    x = tf.nn.relu(tf.nn.conv2d(x, weights, [1, 1, 1, 1], "SAME") + bias)
-    return tf.nn.max_pool(x, [1, 2, 2, 1], [1, 2, 2, 1], "SAME")
+    with tf.name_scope("convolution"):
+        weights, bias = parameters(5, 5, int(x.shape[-1]), channels)
+        x = tf.nn.relu(tf.nn.conv2d(x, weights, [1, 1, 1, 1], "SAME") + bias)
+        return tf.nn.max_pool(x, [1, 2, 2, 1], [1, 2, 2, 1], "SAME")
 
 
 def softmax(x: tf.Tensor, dropout: tf.Tensor) -> tf.Tensor:
@@ -60,7 +63,20 @@ def cnn(x: tf.Tensor, dropout: tf.Tensor) -> tf.Tensor:
 MODELS = {"softmax": (softmax, 1e-2), "mlp": (mlp, 4e-3), "cnn": (cnn, 2e-3)}
 
 
-def train(name: str, training: Digits, test: Digits, epochs: int) -> float:
+def summaries(images: tf.Tensor, **scalars: tf.Tensor) -> tf.Tensor:
+    """What TensorBoard shows of a step."""
+    shown = [tf.summary.scalar(name, value) for name, value in scalars.items()]
+    shown += [tf.summary.histogram(v.op.name, v) for v in tf.trainable_variables()]
+    return tf.summary.merge([*shown, tf.summary.image("digits", images[..., tf.newaxis])])
+
+
+def train(
+    name: str,
+    training: Digits,
+    test: Digits,
+    epochs: int,
+    writer: "tf.summary.FileWriter | None" = None,
+) -> float:
     """Trains a model, and returns its accuracy on the test set."""
     model, first_rate = MODELS[name]
     steps = epochs * math.ceil(len(training.labels) / BATCH)
@@ -78,6 +94,10 @@ def train(name: str, training: Digits, test: Digits, epochs: int) -> float:
     step = tf.train.get_or_create_global_step()
     rate = first_rate * (1 - tf.cast(step, tf.float32) / steps)
     descend = tf.train.AdamOptimizer(rate).minimize(loss, step)
+    if writer:
+        accuracy = correct / tf.size(labels)
+        summary = summaries(images, loss=loss, accuracy=accuracy, learning_rate=rate)
+        writer.add_graph(loss.graph)
 
     def batches(digits: Digits, dropped: float) -> Iterator[dict[tf.Tensor, Any]]:
         order = random.permutation(len(digits.labels))
@@ -86,12 +106,18 @@ def train(name: str, training: Digits, test: Digits, epochs: int) -> float:
 
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
+        done = 0
         with tqdm(desc=name, total=steps, unit="step") as bar:
             for epoch in range(1, epochs + 1):
                 for feeds in batches(training, dropped=0.5):
-                    value, _ = session.run([loss, descend], feeds)
+                    if writer and done % STEPS_PER_SUMMARY == 0:
+                        value, _, shown = session.run([loss, descend, summary], feeds)
+                        writer.add_summary(shown, done)
+                    else:
+                        value, _ = session.run([loss, descend], feeds)
                     bar.set_postfix(epoch=epoch, loss=f"{value:.4f}", refresh=False)
                     bar.update()
+                    done += 1
         right = sum(session.run(correct, feeds) for feeds in batches(test, dropped=0))
     return right / len(test.labels)
 
@@ -120,15 +146,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add("--epochs", type=int, metavar="N", help="default: 10 on the sample, or else 2")
     add("--data", type=Path, metavar="DIR", help="a folder of four IDX files, gzipped or not")
     add("--download", action="store_true", help="get all of MNIST, into DIR or the cache folder")
+    add("--logdir", type=Path, metavar="DIR", help="write summaries for TensorBoard to this folder")
     options = parser.parse_args(arguments)
     if options.epochs is not None and options.epochs < 1:
         parser.error("--epochs must be at least 1")
     try:
         training, test = load(options.data, options.download)
-    except (OSError, ValueError) as error:
+        writer = options.logdir and tf.summary.FileWriter(options.logdir)
+    except (OSError, ValueError, tf.OpError) as error:
         sys.exit(f"error: {error}")
     epochs = options.epochs or (2 if options.data or options.download else 10)
-    print(f"test accuracy {train(options.model, training, test, epochs):.4f}")
+    print(f"test accuracy {train(options.model, training, test, epochs, writer):.4f}")
 
 
 if __name__ == "__main__":

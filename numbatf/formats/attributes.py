@@ -17,6 +17,7 @@ from numbatf.graph.tensor import Operation
 # to its op, in this process and for as long as that op lives.
 _TOKEN = f"python_{secrets.token_hex(4)}_"
 _holders: weakref.WeakValueDictionary[str, Operation] = weakref.WeakValueDictionary()
+_LARGE = 1000
 _LISTS = ("s", "i", "f", "b", "type", "shape", "tensor", "func")
 
 
@@ -39,8 +40,17 @@ def _encoded(field: str, value: Any, op: Operation) -> Any:
         case "shape":
             return tensors.shape_proto(value.sizes)
         case "tensor":
-            return tensors.encode(value, op.attrs.get("dtype") or dtypes.as_dtype(value.dtype))
+            dtype = op.attrs.get("dtype") or dtypes.as_dtype(value.dtype)
+            return tensors.encode(_shortest(value), dtype, value.shape)
     return {"b": bool, "i": int, "f": float}[field](value)
+
+
+def _shortest(array: np.ndarray) -> np.ndarray:
+    """A large array that is one number throughout, as an initializer's is, needs only that one."""
+    if array.size < _LARGE or array.dtype.hasobject or array.itemsize > 8:
+        return array
+    bits = array.reshape(-1).view(f"u{array.itemsize}")
+    return array.reshape(-1)[:1] if bits[0] == bits[-1] and (bits == bits[0]).all() else array
 
 
 def write(target: Any, op: Operation, key: str, value: Any) -> None:

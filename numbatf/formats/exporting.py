@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from numbatf.formats import attributes, initialized, messages, versions
+from numbatf.formats import attributes, initialized, messages, repeats, versions
 from numbatf.graph import dtypes
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
@@ -20,6 +20,7 @@ def graph_def(ops: Iterable[Operation], add_shapes: bool = False) -> Any:
     for op in ops:
         node = graph.node.add()
         _write_node(node, op)
+        repeats.expand(op, node, graph)
         if op.type == initialized.TYPE:
             initialized.expand(node, graph)
         elif add_shapes and op.outputs:

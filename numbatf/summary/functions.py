@@ -4,9 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from numbatf import ops
 from numbatf.formats import messages
 from numbatf.graph import dtypes
+from numbatf.graph.convert import dtype_within
 from numbatf.graph.record import Op
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.tensor import Tensor
@@ -33,6 +36,11 @@ def _cleaned(name: str) -> str:
     return re.sub(r"[^-/\w.]", "_", name).lstrip("/")
 
 
+def _as_floats(values: Any) -> Any:
+    """As in TensorFlow, numbers that are not yet a tensor become float32, even those of uint8."""
+    return values if dtype_within(values) is not None else np.asarray(values, np.float32)
+
+
 def _add(
     op: Op, name: str, family: str | None, collections: Collections, *inputs: Any, **attrs: int
 ) -> Tensor:
@@ -57,7 +65,7 @@ def histogram(
     name: str, values: Any, collections: Collections = None, family: str | None = None
 ) -> Tensor:
     """A summary of how the values are spread. They must all be finite."""
-    return _add(encoding.HISTOGRAM, name, family, collections, values)
+    return _add(encoding.HISTOGRAM, name, family, collections, _as_floats(values))
 
 
 def image(
@@ -71,7 +79,9 @@ def image(
 
     Each image of floats is scaled to fill the range, and pixels that are not finite are red.
     """
-    return _add(encoding.IMAGE, name, family, collections, tensor, max_images=max_outputs)
+    return _add(
+        encoding.IMAGE, name, family, collections, _as_floats(tensor), max_images=max_outputs
+    )
 
 
 def audio(

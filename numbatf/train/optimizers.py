@@ -25,9 +25,11 @@ class GradientDescentOptimizer(OneFormulaOptimizer):
 
     def _step(self, grad: Any, var: Variable) -> Any:
         (rate,) = cast_for(var, self._learning_rate_tensor)
-        if isinstance(grad, ops.IndexedSlices):
-            return var.scatter_sub(grad.with_values(grad.values * rate), self._use_locking)
-        return updates.gradient_descent(var, rate, grad, use_locking=self._use_locking)
+        if not isinstance(grad, ops.IndexedSlices):
+            return updates.gradient_descent(var, rate, grad, use_locking=self._use_locking)
+        if rate.dtype.size == 2:  # to scatter 16-bit floats, the whole variable would be widened
+            return updates.proximal_descent(var, rate, 0, 0, grad, use_locking=self._use_locking)
+        return var.scatter_sub(grad.with_values(grad.values * rate), self._use_locking)
 
 
 class MomentumOptimizer(OneFormulaOptimizer):

@@ -4,6 +4,7 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph.shapes import TensorShape
+from numbatf.graph.tensor import Tensor
 from numbatf.ops.scoping import initializers, scopes
 from numbatf.ops.variables import Variable
 
@@ -48,11 +49,15 @@ def create_slot(primary: Any, val: Any, name: str, colocate_with_primary: bool =
 def create_filled_slot(primary: Any, fill: float, name: str, dtype: Any = None) -> Variable:
     """A slot shaped like `primary`, with `fill` in every element."""
     dtype = primary.dtype.base_dtype if dtype is None else dtype
+
+    def filled(shape: Any, dtype: Any) -> Tensor:
+        return ops.fill(shape, ops.constant(fill, dtype))
+
     if primary.shape.is_fully_defined():
-        initializer = initializers.Constant(fill) if fill else initializers.Zeros()
+        initializer = filled if fill else initializers.Zeros()
         return create_slot_with_initializer(primary, initializer, primary.shape, dtype, name)
     value = primary.initialized_value() if isinstance(primary, Variable) else primary
-    return create_slot(primary, ops.fill(ops.shape(value), ops.constant(fill, dtype)), name)
+    return create_slot(primary, filled(ops.shape(value), dtype), name)
 
 
 def create_zeros_slot(

@@ -38,7 +38,13 @@ def dependent_variables(tf, x):
     return third * tf.reduce_max(x), third.assign_add(first)
 
 
-MODELS = without_variables, trained, dependent_variables
+def embedded(tf, x):
+    table = tf.Variable(tf.constant(0.5, shape=[600, 2]))
+    loss = tf.reduce_sum(tf.square(tf.gather(table, [3, 1, 3]) - tf.reduce_max(x)))
+    return loss, tf.train.RMSPropOptimizer(0.1).minimize(loss)
+
+
+MODELS = without_variables, trained, dependent_variables, embedded
 
 
 def export(tf, model):

@@ -71,7 +71,8 @@ def images(tf):
     spoilt = abs(x[..., :3])
     spoilt[0, 0, 0], spoilt[1] = [NAN, 99, -99], 0
     for name, batch in enumerate([x, spoilt, x[..., :1].astype("float64"), abs(x).astype("u1")]):
-        tf.summary.image(f"i{name}", batch, name + 1)
+        tf.summary.image(f"i{name}", tf.constant(batch), name + 1)
+    tf.summary.image("array", abs(x).astype("u1"), 1)
     with tf.Session() as session:
         values = tf.Summary.FromString(session.run(tf.summary.merge_all())).value
     found = [(value.tag, value.image) for value in values]
