@@ -35,7 +35,7 @@ def define(
     forward = Op(names[0], "input: T, filter: T -> T", attrs=attrs, T=types)
     to_input = Op(
         names[1],
-        "input_sizes: Tshape, filter: T, out_backprop: T -> T",
+        f"input_sizes: {'Tshape' if rank == 5 else 'int32'}, filter: T, out_backprop: T -> T",
         attrs=attrs,
         static=["input_sizes"],
         T=types,
