@@ -1,5 +1,6 @@
 """Binds shapes and lowers operations to primitives, as far as is possible without running."""
 
+import functools
 import heapq
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -74,7 +75,12 @@ class Lowering:
                     waits[op] += 1
         ready = [(op.writes, op._id, op) for op, count in waits.items() if not count]
         heapq.heapify(ready)
-        while ready and not (ready[0][0] and (self.hosts or self.wanted)):
+
+        @functools.cache
+        def holds_writes(op: Operation) -> bool:
+            return not op.definition.only_reports or any(map(holds_writes, followers[op]))
+
+        while ready and not (ready[0][0] and (self.wanted or any(map(holds_writes, self.hosts)))):
             op = heapq.heappop(ready)[2]
             if self._lower(op):
                 del waits[op]

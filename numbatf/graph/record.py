@@ -99,6 +99,8 @@ class Op:
         self.differentiable = self.takes_zeros = True
         self.passes_slices = False
         """Whether the gradient rule takes IndexedSlices as they are, and not made dense."""
+        self.only_reports = False
+        """Whether it is a host op, such as a summary, for which writes need not wait."""
         assert REGISTRY.setdefault(name, self) is self, f"{name} is defined twice"
 
     def shape(self, rule: F) -> F:

@@ -24,6 +24,7 @@ def _op(name: str, inputs: str, **options: Any) -> Callable[[Callable[..., Any]]
         op = Op(name, f"{inputs} -> string", **options).no_gradient()
         op.shape(lambda *inputs: ())
         op.host(rule)
+        op.only_reports = True
         return op
 
     return define
@@ -95,7 +96,7 @@ def _as_bytes(image: np.ndarray, bad_color: np.ndarray) -> np.ndarray:
     top, middle = (127, 128) if image.min() < 0 else (255, 0)
     with np.errstate(over="ignore", invalid="ignore"):
         reach = np.float32(abs(image).max())
-        scale = image.dtype.type(image.dtype.type(top) / reach if reach >= 1e-6 else 0)
+        scale = image.dtype.type(top / reach if reach >= 1e-6 else 0)
         pixels = (image * scale + middle).astype(np.uint8)
     return np.where(is_good, pixels, bad_color[: image.shape[2]])
 
