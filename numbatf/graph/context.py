@@ -44,6 +44,9 @@ class Static:
 class Context:
     """What a rule can ask for beyond its inputs. This one serves ops on constants."""
 
+    _fitting: list[tuple[int, ...]] | None = None
+    """The inputs' shapes when they last passed the shape rule, which need not then run again."""
+
     def __init__(self, op: Operation) -> None:
         self.op = op
 
@@ -112,11 +115,13 @@ class Context:
     def compute(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The op's outputs, from its host rule or else by folding its lowering."""
         op, definition = self.op, self.op.definition
-        inputs = [ir.constant(array) for array in arrays]
         if definition.host_rule is None:
-            return [ir.evaluate(value) for value in self.lower(inputs)]
+            return [ir.evaluate(value) for value in self.lower(list(map(ir.constant, arrays)))]
         try:
-            self._shapes(inputs)
+            shapes = [array.shape for array in arrays]
+            if definition.static or shapes != self._fitting:
+                self._shapes(list(map(ir.constant, arrays)))
+                self._fitting = shapes
             results = definition.host_rule(
                 definition.grouped(arrays), {**op.attrs, "context": self}
             )
