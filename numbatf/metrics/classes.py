@@ -42,7 +42,8 @@ def outcome(kind: str, labels: Any, predictions: Any, weights: Any, name: Any = 
     """The total weight of the examples with one of the `OUTCOMES`."""
     with ops.variable_scope(name, kind, (labels, predictions, weights)):
         given = paired(ops.cast(labels, dtypes.bool), ops.cast(predictions, dtypes.bool))
-        hits = ops.to_float(ops.logical_and(*map(ops.equal, given, OUTCOMES[kind])))
+        label, prediction = map(ops.equal, given, OUTCOMES[kind])
+        hits = ops.to_float(label & prediction)
         count, updated = running("count", ops.reduce_sum(hits * weights_for(hits, weights)))
         return Total(ops.identity(count), updated)
 
