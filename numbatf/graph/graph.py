@@ -74,6 +74,10 @@ class Graph:
         """Makes the graph read-only."""
         self._finalized = True
 
+    def _unsafe_unfinalize(self) -> None:
+        """Undoes `finalize`. Programs call it by this name."""
+        self._finalized = False
+
     def as_default(self) -> AbstractContextManager[Graph]:
         return defaults.pushed(defaults.stacks.graphs, self)
 

@@ -5,6 +5,7 @@ import typing as _typing
 from numbatf.checkpoints import *
 from numbatf.formats import messages as _messages
 from numbatf.formats.events import summary_iterator
+from numbatf.supervision import *
 from numbatf.train.adaptive import *
 from numbatf.train.averages import *
 from numbatf.train.schedules import *
