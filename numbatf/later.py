@@ -11,6 +11,10 @@ def __getattr__(name: str) -> _typing.Any:
     """Protobuf loads only for a program that names a message."""
     if name in _messages.TOP_LEVEL:
         return getattr(_messages, name)
+    if name.endswith(("_summary", "_summaries")):
+        from numbatf.summary import older
+
+        return getattr(older, name)
     raise AttributeError(name)
 
 

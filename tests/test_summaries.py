@@ -100,6 +100,14 @@ def test_the_cache_keeps_one_writer_for_a_folder(tmp_path):
     assert [event.WhichOneof("what") for event in events(tmp_path)] == ["file_version", "graph_def"]
 
 
+def test_a_program_from_before_version_one(tmp_path):
+    tf.scalar_summary("cost", tf.constant(2.0))
+    with tf.Session() as session:
+        writer = tf.train.SummaryWriter(tmp_path, graph_def=session.graph_def)
+        writer.add_summary(session.run(tf.merge_all_summaries()))
+    assert events(tmp_path)[-1].summary.value[0].tag == "cost"
+
+
 def test_mistakes_are_named(tmp_path):
     (tmp_path / "file").write_text("not a folder, and not records")
     with pytest.raises(tf.errors.FailedPreconditionError, match="file/logs"):

@@ -48,7 +48,11 @@ def _add(
         raise ValueError(f"max_outputs of the summary {name} must be at least 1")
     prefix = "" if family is None else f"{_cleaned(family)}/"
     with ops.name_scope(prefix + _cleaned(name), op.name, inputs) as scope:
-        summary = op(prefix + scope.rstrip("/"), *inputs, name=scope, **attrs)
+        return collected(op(prefix + scope.rstrip("/"), *inputs, name=scope, **attrs), collections)
+
+
+def collected(summary: Tensor, collections: Collections) -> Tensor:
+    """Adds a summary to these collections, or else to the one that `merge_all` reads."""
     keys = [GraphKeys.SUMMARIES] if collections is None else collections
     summary.graph.add_to_collections(keys, summary)
     return summary

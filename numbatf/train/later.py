@@ -17,6 +17,10 @@ def __getattr__(name: str) -> _typing.Any:
     """Protobuf loads only for a program that names a message."""
     if name in _MESSAGES:
         return getattr(_messages, name)
+    if name == "SummaryWriter":  # its name before TensorFlow 1.0
+        from numbatf.summary import FileWriter
+
+        return FileWriter
     raise AttributeError(name)
 
 

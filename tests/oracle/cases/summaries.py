@@ -94,6 +94,19 @@ def scopes_and_collections(tf):
         return before, [summary.name for summary in made], session.run(made), hint
 
 
+@program
+def older_forms(tf):
+    old = tf.contrib.deprecated
+    with tf.name_scope("ignored"):
+        old.scalar_summary(["a b", "c"], tf.constant([1.0, 2.0]))
+        old.histogram_summary(tf.constant("w:0"), tf.constant([1.0, 2.0]))
+        old.audio_summary("sound", tf.zeros([1, 2]), 100)
+        image = old.merge_summary([old.image_summary("i", tf.zeros([2, 1, 1, 1]), 1, [])])
+    with tf.Session() as session:
+        tags = [value.tag for value in tf.Summary.FromString(session.run(image)).value]
+        return session.run(old.merge_all_summaries()), tags
+
+
 def events(tf, folder):
     (path,) = glob.glob(folder + "/events.out.tfevents.*.log")
     found = []

@@ -1,0 +1,3 @@
+"""tf.contrib.deprecated"""
+
+from numbatf.summary.older import *  # noqa: F403
