@@ -108,7 +108,7 @@ def sparse_labels(tf):
 
 @program
 def names_and_collections(tf):
-    x, old = tf.constant([1, 0, 1]), tf.contrib.metrics
+    x, old = tf.constant([1, 0, 1]), tf.contrib.slim.metrics
     with tf.name_scope("eval"):
         made = {"a": tf.metrics.accuracy(x, x, 2, ["values"], ["updates"])}
         made.update(

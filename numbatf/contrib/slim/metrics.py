@@ -1,0 +1,3 @@
+"""slim.metrics"""
+
+from numbatf.contrib.metrics import *  # noqa: F403
