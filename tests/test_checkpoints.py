@@ -22,6 +22,10 @@ FIXTURES = ROOT / "tests" / "fixtures"
 @pytest.mark.parametrize("writer", ["tensorflow1", "tensorflow2"])
 def test_reads_what_tensorflow_wrote(writer, tmp_path):
     checkpoints.check(tf, str(FIXTURES / writer), str(tmp_path))
+    kernel = tf.train.load_variable(
+        FIXTURES / writer / "objects", "kernel/.ATTRIBUTES/VARIABLE_VALUE"
+    )
+    np.testing.assert_array_equal(kernel, checkpoints.ARRAYS["float32"])
 
 
 def test_writes_what_tensorflow_reads(request, tmp_path_factory):

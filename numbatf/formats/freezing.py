@@ -63,9 +63,10 @@ def convert_variables_to_constants(
         if variable_names_whitelist is None or node.name in variable_names_whitelist
         if node.name not in (variable_names_blacklist or ())
     ]
-    for node in frozen:
+    values = sess.run([f"{node.name}:0" for node in frozen]) if frozen else []
+    for node, array in zip(frozen, values, strict=True):
         dtype = dtypes.as_dtype(node.attr["dtype"].type)
-        value = tensors.make_tensor_proto(sess.run(f"{node.name}:0"), dtype)
+        value = tensors.make_tensor_proto(array, dtype)
         attrs = {"dtype": {"type": dtype.as_datatype_enum}, "value": {"tensor": value}}
         attrs = {key: messages.AttrValue(**fields) for key, fields in attrs.items()}
         node.CopyFrom(messages.NodeDef(name=node.name, op="Const", attr=attrs))

@@ -46,7 +46,7 @@ def export(
         _keep_scope(meta.graph_def, scope)
     for key in graph.get_all_collection_keys() if keys is None else keys:
         try:
-            collection = _collection_def(key, graph.get_collection(key), scope)
+            collection = _collection_def(key, graph, scope)
         except (AttributeError, TypeError, ValueError) as error:
             logs.warning("The collection %s is left out of the MetaGraph: %s", key, error)
         else:
@@ -55,7 +55,9 @@ def export(
     return meta
 
 
-def _collection_def(key: str, items: list[Any], scope: str | None) -> Any:
+def _collection_def(key: str, graph: Graph, scope: str | None) -> Any:
+    # What was made in the body of a cond or a loop has no name that an import could find.
+    items = [item for item in graph.get_collection(key) if getattr(item, "graph", graph) is graph]
     values: list[Any]
     if key in _VARIABLE_KEYS or key == GraphKeys.SAVERS:
         protos = [item.to_proto(scope) for item in items]

@@ -75,6 +75,10 @@ def write(tf, folder):
             with tf.device(f"/cpu:{at}" if config else None):
                 tf.Variable(ARRAYS[name], name=name)
         session.run(tf.global_variables_initializer())
+        tf.train.export_meta_graph(os.path.join(folder, "text"), as_text=True, clear_devices=True)
+        if hasattr(tf.train, "Checkpoint"):
+            objects = tf.train.Checkpoint(kernel=tf.global_variables()[0])
+            objects.write(os.path.join(folder, "objects"), session)
         for name, version in FORMATS.items():
             saver = tf.train.Saver(sharded=True, write_version=version)
             path = os.path.join(folder, "sharded_" + name)
@@ -108,6 +112,10 @@ def check(tf, folder, scratch):
         assert reader.get_variable_to_shape_map() == {"float32": [2, 3], "int64": [2, 3]}
         for name in "float32", "int64":
             same(reader.get_tensor(name), ARRAYS[name])
+    with tf.Graph().as_default(), tf.Session() as session:
+        saver = tf.train.import_meta_graph(os.path.join(folder, "text"))
+        saver.restore(session, os.path.join(folder, "sharded_v2"))
+        same(session.run("int64:0"), ARRAYS["int64"])
 
     with tf.Graph().as_default(), tf.Session() as session:
         _model(tf)

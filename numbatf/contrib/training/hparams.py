@@ -28,7 +28,7 @@ def parse_values(
     values: str, type_map: Mapping[str, type], ignore_unknown: bool = False
 ) -> dict[str, Any]:
     """The values in a text such as "a=1,b=[2,3],c[4]=5". That `c` gives the dict {4: 5}."""
-    found: dict[str, Any] = {}
+    found: dict[Any, Any] = {}
     at = 0
     while at < len(values):
         clause = _CLAUSE.match(values, at)

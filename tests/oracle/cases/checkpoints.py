@@ -217,6 +217,19 @@ def meta_graphs(tf):
 
 @program
 @in_folder
+def importing_over_the_same_model(tf):
+    w = tf.Variable(1.0, name="w")
+    session = _started(tf)
+    w.load(5, session)
+    path = tf.train.Saver().save(session, "./m")
+    session = tf.Session()
+    tf.train.import_meta_graph(path + ".meta").restore(session, path)
+    twin = tf.Variable(variable_def=w.to_proto())
+    return session.run([w, twin * 2]), [variable.name for variable in tf.global_variables()]
+
+
+@program
+@in_folder
 def freezing(tf):
     x = tf.placeholder(tf.float32, [2], "x")
     w, b = tf.Variable([1.0, 2.0], name="w"), tf.Variable(3.0, name="b")
