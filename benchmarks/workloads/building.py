@@ -9,7 +9,7 @@ def deep_graph(ops):
     def build(tf, session):
         def step():
             with tf.Graph().as_default():
-                y = tf.placeholder(tf.float32, [None, 8])
+                y = tf.placeholder(tf.float32, [4, 8])
                 weights = [tf.placeholder(tf.float32, shape) for shape in ([8, 8], [8])]
                 for _ in range(ops // OPS_PER_LAYER):
                     y = tf.tanh(tf.matmul(y, weights[0]) + weights[1]) * y + y
