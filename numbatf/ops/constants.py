@@ -143,7 +143,9 @@ def _filled(shape: Any, dtype: Any, number: int, name: str | None, default_name:
             shape, "shape_as_tensor" if isinstance(shape, TensorShape) else "packed"
         )
         return fill(
-            ops.reshape(dims, [-1]) if dims.sizes == () else dims, constant(value, dtype), scope
+            ops.reshape(dims, [-1]) if dims.sizes in ((), None) else dims,
+            constant(value, dtype),
+            scope,
         )
 
 

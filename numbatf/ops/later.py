@@ -22,3 +22,6 @@ if not _typing.TYPE_CHECKING:
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(_importlib.import_module("numbatf.ops.neural"), name)
+
+
+from numbatf.ops.uneven import *

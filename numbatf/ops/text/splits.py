@@ -1,6 +1,7 @@
-"""Splitting strings into sparse matrices of tokens."""
+"""Splitting strings into sparse or ragged tensors of tokens."""
 
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from numbatf import ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
+from numbatf.graph.tensor import Tensor
 from numbatf.ops.common import one_of
 from numbatf.ops.sparsity import positions
 from numbatf.ops.sparsity.tensors import SparseTensor
-from numbatf.ops.text.elements import collected, each, items
+from numbatf.ops.text.elements import choice, collected, each, items
+from numbatf.ops.uneven.tensors import RaggedTensor, as_ragged_or_dense
 
 __all__ = ["string_split"]
 
@@ -74,11 +77,24 @@ def _(x: np.ndarray, separator: np.ndarray, *, maxsplit: int) -> list[Any]:
     return _matrix(*_pieces(x, separator.item() or None, maxsplit))
 
 
-def _check_result_type(result_type: str) -> None:
-    if result_type == "RaggedTensor":
-        raise NotImplementedError("numbatf has no RaggedTensor; ask for a 'SparseTensor'")
-    if result_type != "SparseTensor":
-        raise ValueError("result_type must be 'RaggedTensor' or 'SparseTensor'.")
+def to_rows(input: Any, function: Callable[[Tensor], list[RaggedTensor]]) -> list[Any]:
+    """Extends to any rank a function that gives a row for each of a vector of strings."""
+    x = as_ragged_or_dense(input, dtypes.string)
+    if x.shape.rank is None:
+        raise ValueError("The strings must have a known rank")
+    if isinstance(x, RaggedTensor):
+        return [x.with_values(rows) for rows in to_rows(x.values, function)]
+    if x.shape.rank > 1:
+        return to_rows(RaggedTensor.from_tensor(x), function)
+    return function(x) if x.shape.rank else [rows.values for rows in function(x[None])]
+
+
+def _is_ragged(result_type: str) -> bool:
+    return choice(result_type, "result_type", "RaggedTensor", "SparseTensor") == "RaggedTensor"
+
+
+def _ragged(indices: Tensor, tokens: Tensor, shape: Tensor) -> RaggedTensor:
+    return RaggedTensor.from_value_rowids(tokens, indices[:, 0], shape[0], validate=False)
 
 
 def string_split(
@@ -88,13 +104,13 @@ def string_split(
     delimiter: Any = None,
     result_type: str = "SparseTensor",
     name: str | None = None,
-) -> SparseTensor:
+) -> Any:
     """Splits a vector of strings at any byte of `sep`, by default a space. "" gives each byte."""
-    _check_result_type(result_type)
+    is_ragged = _is_ragged(result_type)
     sep = one_of("sep", sep, "delimiter", delimiter)
     with ops.name_scope(name, "StringSplit", [source]):
         parts = SPLIT(source, " " if sep is None else sep, skip_empty=bool(skip_empty))
-        return SparseTensor(*parts)
+        return _ragged(*parts) if is_ragged else SparseTensor(*parts)
 
 
 def split(
@@ -104,11 +120,24 @@ def split(
     result_type: str = "SparseTensor",
     source: Any = None,
     name: str | None = None,
-) -> SparseTensor:
-    """Splits a string, or a vector of them, as Python does: at `sep`, or at runs of whitespace."""
-    _check_result_type(result_type)
+) -> Any:
+    """Splits strings as Python does: at `sep`, or at runs of whitespace."""
+    is_ragged = _is_ragged(result_type)
     input = one_of("input", input, "source", source)
+
+    def parts(x: Tensor) -> list[Tensor]:
+        return SPLIT_V2(x, "" if sep is None else sep, maxsplit=int(maxsplit))
+
     with ops.name_scope(name, "StringSplit", [input]):
-        x = ops.convert_to_tensor(input, dtypes.string, "input")
-        x = ops.expand_dims(x, 0) if x.sizes == () else x
-        return SparseTensor(*SPLIT_V2(x, "" if sep is None else sep, maxsplit=int(maxsplit)))
+        x = as_ragged_or_dense(input, dtypes.string)
+        x = ops.expand_dims(x, 0) if x.shape.rank == 0 and not is_ragged else x
+        if not is_ragged and x.shape.rank in (1, None):
+            return SparseTensor(*parts(x))
+        (tokens,) = to_rows(x, lambda flat: [_ragged(*parts(flat))])
+        return tokens if is_ragged else tokens.to_sparse()
+
+
+def bytes_split(input: Any, name: str | None = None) -> Any:
+    """Each string's bytes, along a new ragged axis."""
+    with ops.name_scope(name, "StringsByteSplit"):
+        return to_rows(input, lambda flat: [_ragged(*SPLIT(flat, "", skip_empty=False))])[0]

@@ -1,4 +1,4 @@
-"""Changing the encoding of text."""
+"""Decoding text that may be ill-formed, and changing its encoding."""
 
 import codecs
 import functools
@@ -10,51 +10,66 @@ import numpy as np
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.text.elements import choice, each, elementwise
 
-_ENCODINGS = "UTF-8", "UTF-16-BE", "UTF-32-BE"
-_MARK = "\udc80"  # stands for what could not be decoded, as no true text holds a lone surrogate
+ENCODINGS = "UTF-8", "UTF-16-BE", "UTF-32-BE"
+POLICIES = "strict", "replace", "ignore"
+MALFORMED = "Invalid formatting on input string {!r}"
+MARKS = range(0xDC00, 0xE000)
+"""MARKS[n] stands for n bytes that could not be decoded, as no true text has a lone surrogate."""
 
-TRANSCODE = elementwise(
-    "UnicodeTranscode",
-    input_encoding=...,
-    output_encoding=...,
-    errors="replace",
-    replacement_char=0xFFFD,
-    replace_control_characters=False,
-)
+DECODING = {
+    "input_encoding": ...,
+    "errors": "replace",
+    "replacement_char": 0xFFFD,
+    "replace_control_characters": False,
+}
+
+
+def decoding(encoding: str, errors: str, replacement: int, controls: bool) -> dict[str, Any]:
+    """The attributes of an op that decodes."""
+    given = encoding, choice(errors, "errors", *POLICIES), int(replacement), bool(controls)
+    return dict(zip(DECODING, given, strict=True))
 
 
 @functools.cache
 def _marking() -> str:
     """The name of an error handler that leaves a mark for each ill-formed sequence."""
-    codecs.register_error("numbatf.mark", lambda error: (_MARK, error.end))
+
+    def mark(error: Any) -> tuple[str, int]:
+        return chr(MARKS[min(error.end - error.start, len(MARKS) - 1)]), error.end
+
+    codecs.register_error("numbatf.mark", mark)
     return "numbatf.mark"
 
 
-@TRANSCODE.host
-def _(
-    x: np.ndarray,
-    *,
-    input_encoding: str,
-    output_encoding: str,
-    errors: str,
-    replacement_char: int,
-    replace_control_characters: bool,
-) -> np.ndarray:
-    if not 0 <= replacement_char <= 0x10FFFF:
-        raise ValueError(f"replacement_char, {replacement_char}, is not a code point")
-    faults = re.compile(f"[{_MARK}\0-\x1f]" if replace_control_characters else _MARK)
-    stand_in = "" if errors == "ignore" else chr(replacement_char)
+def check_replacement(code: int) -> None:
+    if not 0 <= code <= 0x10FFFF:
+        raise ValueError(f"replacement_char, {code}, is not a code point")
 
-    def transcode(data: bytes) -> bytes:
-        text, count = faults.subn(lambda _: stand_in, data.decode(input_encoding, _marking()))
-        if count and errors == "strict":
-            raise ValueError(f"Invalid formatting on input string {data!r}")
-        return text.encode(output_encoding)
 
+def marked_texts(x: np.ndarray, attrs: dict[str, Any]) -> np.ndarray:
+    """Each string decoded, with one of MARKS for each fault."""
+    check_replacement(attrs["replacement_char"])
     try:
-        return each(transcode, x)
+        return each(bytes.decode, x, attrs["input_encoding"], _marking())
     except LookupError:
-        raise ValueError(f"there is no text encoding named {input_encoding!r}") from None
+        raise ValueError(f"there is no text encoding named {attrs['input_encoding']!r}") from None
+
+
+TRANSCODE = elementwise("UnicodeTranscode", output_encoding=..., **DECODING)
+
+
+@TRANSCODE.host
+def _(x: np.ndarray, *, attrs: dict[str, Any]) -> np.ndarray:
+    texts = marked_texts(x, attrs)
+    controls = "\0-\x1f" * attrs["replace_control_characters"]
+    faults = re.compile(f"[{chr(MARKS[0])}-{chr(MARKS[-1])}{controls}]")
+    if attrs["errors"] == "strict":
+        for data, text in zip(x.flat, texts.flat, strict=True):
+            if faults.search(text):
+                raise ValueError(MALFORMED.format(data))
+    stand_in = "" if attrs["errors"] == "ignore" else chr(attrs["replacement_char"])
+    mended = each(functools.partial(faults.sub, lambda _: stand_in), texts)
+    return each(str.encode, mended, attrs["output_encoding"])
 
 
 def unicode_transcode(
@@ -67,12 +82,6 @@ def unicode_transcode(
     name: str | None = None,
 ) -> Tensor:
     """Each string in another encoding. What is ill-formed is replaced, ignored or an error."""
-    return TRANSCODE(
-        input,
-        input_encoding=input_encoding,
-        output_encoding=choice(output_encoding, "output_encoding", *_ENCODINGS),
-        errors=choice(errors, "errors", "strict", "replace", "ignore"),
-        replacement_char=int(replacement_char),
-        replace_control_characters=bool(replace_control_characters),
-        name=name,
-    )
+    attrs = decoding(input_encoding, errors, replacement_char, replace_control_characters)
+    encoding = choice(output_encoding, "output_encoding", *ENCODINGS)
+    return TRANSCODE(input, output_encoding=encoding, name=name, **attrs)

@@ -1,0 +1,1 @@
+"""Probability distributions as objects: tf.distributions."""

@@ -1,0 +1,3 @@
+"""Ragged tensors, whose rows differ in length."""
+
+from numbatf.ops.uneven.tensors import *

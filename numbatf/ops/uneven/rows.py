@@ -1,0 +1,48 @@
+"""Ways to say where each row of a flat list ends. Row i is `splits[i]:splits[i + 1]`."""
+
+from typing import Any
+
+from numbatf import ops
+from numbatf.graph import dtypes, sizes
+from numbatf.graph.tensor import Tensor
+
+
+def index_vector(value: Any, name: str) -> Tensor:
+    """A vector of int64, unless it already is of int32."""
+    vector = ops.convert_to_tensor(value, name=name, dtype_hint=dtypes.int64)
+    if vector.dtype.base_dtype not in dtypes.INDICES:
+        raise ValueError(f"{name} must be int32 or int64, not {vector.dtype.name}")
+    sizes.with_rank(vector.sizes, 1, name)
+    return vector
+
+
+def checked(vector: Tensor, holds: Tensor, rule: str) -> Tensor:
+    """The vector, which fails the run unless all of `holds` is true."""
+    with ops.control_dependencies([ops.Assert(ops.reduce_all(holds), [rule, vector])]):
+        return ops.identity(vector)
+
+
+def splits_of(lengths: Tensor) -> Tensor:
+    return ops.concat([[0], ops.cumsum(lengths)], 0)
+
+
+def row_splits_to_segment_ids(splits: Any, name: str | None = None, out_type: Any = None) -> Tensor:
+    """The row that each value is in."""
+    with ops.name_scope(name, "RaggedSplitsToSegmentIds", [splits]):
+        splits = index_vector(splits, "splits")
+        if splits.sizes == (0,):
+            raise ValueError("Invalid row_splits: []")
+        places = ops.range(splits[-1], dtype=splits.dtype)
+        return ops.searchsorted(splits[1:], places, "right", out_type or splits.dtype)
+
+
+def segment_ids_to_row_splits(
+    segment_ids: Any, num_segments: Any = None, out_type: Any = None, name: str | None = None
+) -> Tensor:
+    """The splits that put each value in its row. The ids must not fall."""
+    with ops.name_scope(name, "SegmentIdsToRaggedSplits", [segment_ids]):
+        ids = index_vector(segment_ids, "segment_ids")
+        if num_segments is None:
+            num_segments = ops.concat([[-1], ids], 0)[-1] + 1
+        rows = ops.range(ops.cast(num_segments, ids.dtype) + 1, dtype=ids.dtype)
+        return ops.searchsorted(ids, rows, "left", out_type or ids.dtype)

@@ -1,0 +1,5 @@
+"""tf.ragged"""
+
+from numbatf.ops.uneven.making import constant, constant_value, map_flat_values, placeholder
+from numbatf.ops.uneven.rows import row_splits_to_segment_ids, segment_ids_to_row_splits
+from numbatf.ops.uneven.tensors import RaggedTensorValue
