@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 
 import pytest
@@ -23,6 +24,7 @@ def main() -> int:
     add("-k", default="", metavar="FILTER", help="only the workloads that match, as in pytest")
     add("--peers", nargs="*", choices=peers.PEERS, default=peers.PEERS, help="default: all")
     add("--seconds", type=float, default=0.1, help="to time each workload on each library (0.1)")
+    add("--patience", type=float, default=60, help="seconds to wait for a peer's one step (60)")
     add("--shapes", type=int, metavar="SEED", help="give the kernels random odd shapes")
     add("--fresh", action="store_true", help="measure start-up and peak memory, and not speed")
     add("--table", metavar="FILE", help="write the table there too")
@@ -42,7 +44,10 @@ def main() -> int:
         except peers.SetupError as error:
             print(f"Going on without {peers.LIBRARIES[peer].title}: {error}", file=sys.stderr)
     arguments += ["-k", options.k, f"--seconds={options.seconds}", *["--fresh"] * options.fresh]
+    arguments += [f"--patience={options.patience}"]
     arguments += [f"--table={options.table}"] * bool(options.table)
+    # As after Ctrl-C, end the workers and print what there is.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder = str(peers.ROOT / "benchmarks")
     return pytest.main([folder, "-q", "--tb=short", "--benchmark-quiet", *arguments, *others])
 

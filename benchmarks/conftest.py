@@ -21,6 +21,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--suite", action="append", default=[])
     parser.addoption("--peer", action="append", default=[], choices=PEERS)
     parser.addoption("--seconds", type=float, default=0.1)
+    parser.addoption("--patience", type=float, default=60)
     parser.addoption("--fresh", action="store_true")
     parser.addoption("--table", type=Path)
 
@@ -50,7 +51,9 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 @pytest.fixture(scope="session")
 def workers(pytestconfig: pytest.Config) -> Iterator[list[Worker]]:
     """A long-lived process for each library."""
-    started = [Worker(name) for name in LIBRARIES if name in (OURS, *pytestconfig.option.peer)]
+    option = pytestconfig.option
+    patience = option.patience + option.seconds
+    started = [Worker(OURS), *(Worker(name, patience) for name in PEERS if name in option.peer)]
     try:
         for worker in started:
             worker.send("version")

@@ -1,5 +1,6 @@
 """One workload on every library: checking that they agree, and timing them in turns."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +12,8 @@ import numpy as np
 from benchmarks.peers import OURS
 from benchmarks.processes import CannotRun, Worker
 
-ROUNDS = 5
+_ROUNDS = 5
+_LONG_SECONDS = 2
 
 
 @dataclass
@@ -63,7 +65,14 @@ class Race:
         for worker in self._running():
             if self._is_in_the_running(worker.library):
                 with self.row.attempt(worker.library):
-                    self.row.add(worker.library, worker.ask("time", self._seconds / ROUNDS))
+                    self.row.add(worker.library, worker.ask("time", self._seconds / _ROUNDS))
+
+    def rounds(self) -> int:
+        """How many rounds to run in all, judged from the first. Slow workloads get fewer."""
+        best = self.row.best
+        peer = min((best[name] for name in best if name != OURS), default=0)
+        slower = max(best.get(OURS, math.inf), peer)
+        return max(1, min(_ROUNDS, int(max(self._seconds, _LONG_SECONDS) / slower)))
 
     def _is_in_the_running(self, library: str) -> bool:
         """A peer that is far behind another gets no more time than was asked for."""
@@ -71,7 +80,7 @@ class Race:
         if library == OURS or sum(times) <= self._seconds:
             return True
         rivals = [best[name] for name in best if name not in (OURS, "torch")]
-        return min(times) < 2 * min(rivals, default=np.inf)
+        return min(times) < 2 * min(rivals, default=math.inf)
 
     def _running(self) -> list[Worker]:
         return [worker for worker in self._workers if worker.library not in self.row.failed]

@@ -6,11 +6,10 @@ import select
 import signal
 import subprocess
 import tempfile
+import time
 from typing import Any, Self
 
 from benchmarks.peers import LIBRARIES, ROOT
-
-_PATIENCE_SECONDS = 300
 
 
 class CannotRun(Exception):
@@ -20,8 +19,8 @@ class CannotRun(Exception):
 class Worker:
     """Calls the methods of a `benchmarks.worker.Bench`. It starts anew after a crash."""
 
-    def __init__(self, library: str, **variables: str) -> None:
-        self.library, self._variables = library, variables
+    def __init__(self, library: str, patience: float = 600, **variables: str) -> None:
+        self.library, self._patience, self._variables = library, patience, variables
         self._process: Any = None
 
     def ask(self, method: str, *arguments: Any) -> Any:
@@ -33,20 +32,23 @@ class Worker:
         """Starts a call, which `receive` ends."""
         if self._process is None:
             self._start()
+        self._deadline = time.monotonic() + self._patience
         self._process.send_signal(signal.SIGCONT)
         with contextlib.suppress(BrokenPipeError):  # `receive` tells of a crash
             self._process.stdin.write(json.dumps([method, *arguments]).encode() + b"\n")
 
     def receive(self) -> Any:
         """The result of the call that `send` started."""
-        is_ready = select.select([self._process.stdout], [], [], _PATIENCE_SECONDS)[0]
-        line = self._process.stdout.readline() if is_ready else b""
+        left = max(self._deadline - time.monotonic(), 0)
+        if not select.select([self._process.stdout], [], [], left)[0]:
+            self.close()
+            raise CannotRun(f"it took over {self._patience:g} s; --patience allows more")
+        line = self._process.stdout.readline()
         if not line:
             self._log.seek(0)
             last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
             self.close()
-            fate = "crashed" if is_ready else f"took over {_PATIENCE_SECONDS} s"
-            raise CannotRun(": ".join([f"its process {fate}", *last_words]))
+            raise CannotRun(": ".join(["its process crashed", *last_words]))
         # Thread pools spin for a while after their work, which would slow the next library.
         self._process.send_signal(signal.SIGSTOP)
         reply = json.loads(line)

@@ -29,11 +29,16 @@ pytestmark = pytest.mark.benchmark(timer=CLOCK.read)
 
 
 def _record(benchmark: BenchmarkFixture, row: Row, one_round: Callable[[], None], n: int) -> None:
+    """Brings the row up to `n` rounds, and tells pytest-benchmark of each."""
+    numbers = iter(range(n))
+
     def target() -> None:
-        one_round()
+        number = next(numbers)
+        if number >= len(row.rounds.get(OURS, ())):
+            one_round()
         if OURS in row.failed:
             pytest.fail(row.failed[OURS], pytrace=False)
-        CLOCK.now += row.rounds[OURS][-1]
+        CLOCK.now += row.rounds[OURS][number]
 
     benchmark.group = row.suite
     benchmark.pedantic(target, rounds=n)
@@ -58,7 +63,8 @@ def test_speed(
     rows.append(row := Row(suite, name))
     race = Race(row, _able(workers, suite, name), pytestconfig.option.seconds)
     race.compare(tmp_path, workloads.of_suite(suite)[name].tolerance)
-    _record(benchmark, row, race.round, measure.ROUNDS)
+    race.round()
+    _record(benchmark, row, race.round, race.rounds())
     if row.differs:
         pytest.fail(f"the answers differ: {row.differs}", pytrace=False)
 

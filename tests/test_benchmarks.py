@@ -33,6 +33,11 @@ def test_a_worker_reports_errors_and_outlives_a_crash():
         assert worker.ask("peak_memory") > 1e7
 
 
+def test_a_worker_that_takes_too_long_is_given_up():
+    with Worker("numbatf", patience=0) as worker, pytest.raises(CannotRun, match="--patience"):
+        worker.ask("version")
+
+
 def test_ratios_are_against_the_fastest_peer_that_ran():
     rows = [
         Row("s", "a", rounds={"numbatf": [2e-6, 1e-6], "tf1": [8e-6], "xla": [9], "torch": [2e-6]}),
