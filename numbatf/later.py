@@ -2,6 +2,7 @@
 
 import typing as _typing
 
+from numbatf.autodiff.custom import *
 from numbatf.formats import messages as _messages
 from numbatf.formats.exports import *
 from numbatf.ops.later import *

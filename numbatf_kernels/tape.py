@@ -79,9 +79,12 @@ class Tape:
         step.threaded = threaded
         return step
 
-    def branch(self, flag: Span, on: bool, title: str) -> Step:
-        """A step that jumps when the boolean `flag` equals `on`. Its target can be set later."""
-        return self.run(_branch(), [flag.at(), int(on)], title)
+    def branch(self, flag: Span, on: bool, title: str, keeps: Sequence[Span] = ()) -> Step:
+        """A step that jumps when the boolean `flag` equals `on`. Its target can be set later.
+
+        It names the spans that it `keeps`, so they have their place in the arena at this step.
+        """
+        return self.run(_branch(), [flag.at(), int(on), *(span.at() for span in keeps)], title)
 
     def finish(self) -> Program:
         offsets, arena_size = memory.place(self._lives())

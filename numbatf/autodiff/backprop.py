@@ -2,16 +2,20 @@
 
 import enum
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from numbatf import ops
 from numbatf.graph import sizes
-from numbatf.graph.dtypes import INEXACT
+from numbatf.graph.convert import REGISTRY
+from numbatf.graph.dtypes import INEXACT, INTEGERS, DType
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.indexed_slices import IndexedSlices
 
 __all__ = ["AggregationMethod", "UnconnectedGradients", "gradients"]
+
+REGISTERED: dict[str, Callable[..., Any]] = {}
+"""The gradient functions that programs have registered, by name."""
 
 
 class AggregationMethod:
@@ -55,7 +59,10 @@ def gradients(
         seeds = [
             _seed(y, weight, at) for at, (y, weight) in enumerate(zip(ys, weights, strict=True))
         ]
-        found = backpropagate(ys, seeds, xs, {_source(stop).op for stop in stops}, gate_gradients)
+        # As in early TensorFlow, a result that is all integers has gradients through integers.
+        kinds = INTEGERS if all(y.dtype.is_integer for y in ys) else INEXACT
+        stopped = {_source(stop).op for stop in stops}
+        found = backpropagate(ys, seeds, xs, stopped, gate_gradients, kinds)
         return [
             ops.zeros_like(x) if zero and dx is None else dx
             for x, dx in zip(xs, found, strict=True)
@@ -68,6 +75,7 @@ def backpropagate(
     xs: Sequence[Tensor],
     stops: Collection[Operation] = (),
     gate: bool = False,
+    kinds: Collection[DType] = INEXACT,
 ) -> list[Any]:
     """The gradients of `xs`, given those of `ys`."""
     terms: dict[Tensor, list[Any]] = defaultdict(list)
@@ -79,15 +87,20 @@ def backpropagate(
             terms[tensor] = [add_up(terms[tensor])]
         return terms[tensor][0] if terms[tensor] else None
 
-    for op in reversed(_between(xs, ys)):
-        if (
-            op in stops
-            or not op.definition.differentiable
-            or not any(terms[out] for out in op.outputs)
-        ):
+    path = between(xs, ys, kinds)
+    reached = {*xs, *(y for op in path for y in op.outputs)}
+    for op in reversed(path):
+        if op in stops or not any(terms[out] for out in op.outputs):
             continue
         with ops.name_scope(f"{op.name}_grad"):
-            found = _input_gradients(op, [total(output) for output in op.outputs])
+            given = [total(output) for output in op.outputs]
+            if op.definition.nests:
+                from numbatf.autodiff import control
+
+                needed = [x in reached and carries_gradient(x) for x in op.inputs]
+                found = control.input_gradients(op, given, needed)
+            else:
+                found = _input_gradients(op, given)
             if gate and sum(gradient is not None for gradient in found) > 1:
                 found = ops.tuple(found)
         for source, gradient in zip(op.inputs, found, strict=True):
@@ -105,21 +118,30 @@ def add_up(terms: Sequence[Any]) -> Any:
     return IndexedSlices(values, ops.concat(indices, 0), terms[0].dense_shape)
 
 
+def _is_differentiable(op: Operation) -> bool:
+    name = op.attrs.get("_gradient_op_type", op.type)
+    return name in REGISTERED or name not in REGISTRY or REGISTRY[name].differentiable
+
+
 def _input_gradients(op: Operation, given: list[Any]) -> list[Any]:
-    definition = op.definition
-    if definition.gradient_rule is None:
+    name = op.attrs.get("_gradient_op_type", op.type)
+    definition = REGISTRY.get(name, op.definition)
+    own = getattr(op, "custom_gradient", None) or REGISTERED.get(name)
+    rule = own or (definition.gradient_rule if name in REGISTRY else None)
+    if rule is None:
         raise LookupError(
-            f"No gradient defined for operation '{op.name}' (op type: {op.type})\n"
-            + op.whereabouts()
+            f"No gradient defined for operation '{op.name}' (op type: {name})\n{op.whereabouts()}"
         )
-    if not definition.passes_slices:
+    if own or not definition.passes_slices:
         given = [item if item is None else ops.convert_to_tensor(item) for item in given]
-    if definition.takes_zeros:
+    if own or definition.takes_zeros:
         given = [
             ops.zeros_like(output) if gradient is None and carries_gradient(output) else gradient
             for output, gradient in zip(op.outputs, given, strict=True)
         ]
-    found = _as_list(definition.gradient_rule(op, *given)) or [None]
+    found = _as_list(rule(op, *given)) or [None]
+    if own:
+        found = [dx if dx is None else ops.convert_to_tensor_or_indexed_slices(dx) for dx in found]
     if len(found) != len(op.inputs):
         raise ValueError(
             f"{len(found)} gradients were given for the {len(op.inputs)} inputs of {op!r}"
@@ -135,8 +157,10 @@ def carries_gradient(tensor: Tensor) -> bool:
     return tensor.dtype.base_dtype in INEXACT
 
 
-def _between(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> list[Operation]:
-    """The ops on a path of floats from one of `xs` to one of `ys`, in the order they were made."""
+def between(
+    xs: Sequence[Tensor], ys: Sequence[Tensor], kinds: Collection[DType] = INEXACT
+) -> list[Operation]:
+    """The ops on a differentiable path from one of `xs` to one of `ys`, oldest first."""
     earliest = min((x.op._id for x in xs), default=0)
     ancestors = {y.op for y in ys}
     pending = list(ancestors)
@@ -145,15 +169,12 @@ def _between(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> list[Operation]:
             if source.op not in ancestors and source.op._id > earliest:
                 ancestors.add(source.op)
                 pending.append(source.op)
-    # As in early TensorFlow, a result that is all integers has gradients through integers.
-    is_whole = all(y.dtype.is_integer for y in ys)
-    carries = (lambda tensor: tensor.dtype.is_integer) if is_whole else carries_gradient
-    reached, between = set(filter(carries, xs)), []
+    reached, path = {x for x in xs if x.dtype.base_dtype in kinds}, []
     for op in sorted(ancestors, key=lambda op: op._id):
-        if not reached.isdisjoint(op.inputs):
-            between.append(op)
-            reached.update(filter(carries, op.outputs))
-    return between
+        if not reached.isdisjoint(op.inputs) and _is_differentiable(op):
+            path.append(op)
+            reached.update(y for y in op.outputs if y.dtype.base_dtype in kinds)
+    return path
 
 
 def _source(x: Any) -> Tensor:

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from numbatf.compiler.fuse import Group, fuse, holder, own_walk, reads
+from numbatf.compiler.fuse import Group, fuse, own_walk, reads
 from numbatf.compiler.share import share
 from numbatf.ir import values as nodes
+from numbatf.ir.nested import Block, Branch, Nested
 from numbatf.ir.values import Check, Map, Put, Reduce, Take, Value
-from numbatf.ir.views import is_whole, layout, restride
+from numbatf.ir.views import holder, is_whole, layout, restride
 from numbatf_kernels.cpu import loops
 from numbatf_kernels.loop import Access, Instruction, Loop, Store
 from numbatf_kernels.memory import Span, Strided
@@ -34,14 +35,22 @@ def emit(
     outputs: Sequence[Value],
     updates: Sequence[Update],
     effects: Sequence[Value],
+    may_restart: bool = False,
 ) -> list[Span]:
-    """Writes the steps of a block. Each output gets an arena buffer that nothing else has."""
+    """Writes the steps of a block. Each output gets an arena buffer that nothing else has.
+
+    If a failed check `may_restart` the block, no update is made until all the checks have passed.
+    """
     roots = share([*map(_computed, outputs), *(update.new for update in updates), *effects])
     outputs = roots[: len(outputs)]
     updates = [
         own._replace(new=new) for own, new in zip(updates, roots[len(outputs) :], strict=False)
     ]
     emitter = _Emitter(tape, failures, inputs, updates)
+    if may_restart:
+        early = set(nodes.ancestry(root for root in roots if root.has_effects))
+        for value in [value for value in emitter.homes if _step_of(value) in early]:
+            del emitter.homes[value]
     emitter.write(roots)
     results, taken = [], {span.buffer for span in (*inputs.values(), *(u.span for u in updates))}
     for output in outputs:
@@ -66,6 +75,36 @@ def _computed(value: Value) -> Value:
     return copy
 
 
+def _step_of(value: Value) -> Value:
+    return value.inputs[0] if isinstance(value, nodes.Result) else value
+
+
+def written_over(value: Value) -> list[Value]:
+    """The node that holds a value, then the one that it is best written over, and so on."""
+    chain = [holder(value)]
+    while True:
+        node, base = chain[-1], None
+        if isinstance(node, Put):
+            base = node.inputs[0]
+        elif isinstance(node, nodes.Result) and isinstance(nest := node.inputs[0], Nested):
+            at = _start_of(nest, node.index)
+            base = None if at is None else nest.inputs[at]
+        if base is None or not is_whole(base):
+            return chain
+        chain.append(holder(base))
+
+
+def _start_of(nest: Nested, number: int) -> int | None:
+    """Which input one of the results of a branch or a loop is an update of."""
+    if not isinstance(nest, Branch):
+        return number
+    for parameters, results, _ in nest.blocks:
+        first = written_over(results[number])[-1]
+        if first in parameters and is_whole(results[number]):
+            return parameters.index(first)
+    return None
+
+
 class _Emitter:
     def __init__(
         self,
@@ -77,14 +116,12 @@ class _Emitter:
         self.tape, self.failures, self.spans = tape, failures, dict(inputs)
         self.foreign = {span.buffer for span in inputs.values()}
         # The values best computed straight into a variable, and what each variable now holds.
-        self.homes: dict[Value, Span] = {}
+        self.homes = {holder(new): span for span, _, new in reversed(updates) if is_whole(new)}
         self.tenants = {update.span.buffer: update.old for update in updates}
         self.foreign |= set(self.tenants)
         for span, _, value in updates:
-            self.homes.setdefault(value, span)
-            while isinstance(value, Put) and is_whole(value.inputs[0]):
-                value = holder(value.inputs[0])
-                self.homes.setdefault(value, span)
+            for node in written_over(value) if is_whole(value) else ():
+                self.homes.setdefault(node, span)
         self.last_use: dict[Value, float] = {}
         self.now = 0
 
@@ -108,7 +145,7 @@ class _Emitter:
             if group.is_loop:
                 self._loop(group)
             else:
-                spans = self._step(node)
+                spans = self._step(node, group)
                 self.spans.update((result, spans[result.index]) for result in results.get(node, ()))
         self.tape.context = ""
 
@@ -132,20 +169,67 @@ class _Emitter:
         source, _, start = layout(value)
         return self.span(source).reshape(value.shape, start)
 
-    def _step(self, node: Value) -> list[Span]:
+    def _step(self, node: Value, group: Group) -> list[Span]:
         tape = self.tape
+        if isinstance(node, Nested):
+            return (self._branch if isinstance(node, Branch) else self._repeat)(node, group)
         if isinstance(node, Check):
             flag, *evidence = map(self.dense, node.inputs)
             self.failures[len(tape.steps)] = node.explain, evidence
-            step = tape.branch(flag, False, "check")
-            # Naming the evidence keeps it in the arena until this step.
-            step.words = [*step.words, *(span.at() for span in evidence)]
+            tape.branch(flag, False, "check", evidence)
             return []
         assert isinstance(node, nodes.Call)
         results = [tape.scratch(*kind) for kind in node.results]
         operands = map(self.strided if node.strided else self.dense, node.inputs)
         node.routine(tape, *operands, *results, *node.options)
         return results
+
+    def _repeat(self, node: Nested, group: Group) -> list[Span]:
+        tape, (block,) = self.tape, node.blocks
+        state = [self._base(y, node.inputs[y.index], group) for y in node.outputs]
+        given = [*state, *map(self.dense, node.inputs[len(state) :])]
+        entry = tape.branch(state[0], False, "while", state)
+        top = len(tape.steps)
+        self._block(block, given, state, block.parameters)
+        tape.branch(state[0], True, "again", state).target = top
+        entry.target = len(tape.steps)
+        return state
+
+    def _branch(self, node: Nested, group: Group) -> list[Span]:
+        tape, given = self.tape, list(map(self.dense, node.inputs))
+        spans: list[Span] = []
+        olds: list[Value | None] = []
+        for number, output in enumerate(node.outputs):
+            at, parameters = _start_of(node, number), node.blocks[0].parameters
+            is_free = at is not None and parameters[at] not in olds
+            if at is not None and is_free and self._may_overwrite(output, node.inputs[at], group):
+                spans.append(given[at].reshape(output.shape))
+                olds.append(parameters[at])
+            else:
+                spans.append(tape.scratch(output.shape, output.dtype))
+                olds.append(None)
+        entry = tape.branch(given[0], False, "if", spans)
+        self._block(node.blocks[0], given, spans, olds)
+        leave = tape.branch(given[0], True, "else")
+        entry.target = len(tape.steps)
+        self._block(node.blocks[1], given, spans, olds)
+        leave.target = len(tape.steps)
+        return spans
+
+    def _block(
+        self,
+        block: Block,
+        given: Sequence[Span],
+        spans: Sequence[Span],
+        olds: Sequence[Value | None],
+    ) -> None:
+        updates = [
+            Update(span, old, _computed(new))
+            for span, old, new in zip(spans, olds, block.results, strict=False)
+            if new is not old and not isinstance(new, nodes.Empty)
+        ]
+        inputs = dict(zip(block.parameters, given, strict=True))
+        emit(self.tape, self.failures, inputs, [], updates, block.effects)
 
     def _loop(self, group: Group) -> None:
         loop, members = Loop(group.shape), set(group.members)
@@ -191,7 +275,7 @@ class _Emitter:
                 loop.stores.append(Store(walk, value, node.name, reduces=True))
             elif isinstance(node, Put):
                 value, *offset = map(number, node.inputs[1:])
-                self.spans[node] = self._base(node, group)
+                self.spans[node] = self._base(node, node.inputs[0], group)
                 walk = access(self.spans[node], *own_walk(node), node.start)
                 loop.stores.append(Store(walk, value, node.combine, False, *offset))
         for node in group.members:
@@ -233,16 +317,19 @@ class _Emitter:
         buffer = self.span(source).buffer
         return self.last_use[source] == self.now and buffer.in_arena and buffer not in self.foreign
 
-    def _base(self, node: Put, group: Group) -> Span:
-        """Memory that holds the base of a `Put`, and that it may overwrite."""
-        base = node.inputs[0]
-        source = holder(base)
+    def _may_overwrite(self, node: Value, base: Value, group: Group) -> bool:
+        """Whether `node` can be made in the memory of `base`. If so it must be."""
+        source, home = holder(base), self.homes.get(node)
         uses = sum(other is source for member in group.members for other, _ in reads(member))
-        if is_whole(base) and uses == 1:
-            home = self.homes.get(node)
-            is_home = home is not None and self.tenants[home.buffer] is source
-            if self._is_spent(source) or (is_home and self._home(node, {source: True})):
-                return self.dense(base)
+        if not is_whole(base) or uses != 1 or isinstance(source, nodes.Counter):
+            return False
+        is_home = home is not None and self.tenants[home.buffer] is source
+        return self._is_spent(source) or bool(is_home and self._home(node, {source: True}))
+
+    def _base(self, node: Value, base: Value, group: Group) -> Span:
+        """Memory that holds `base`, and that `node` may overwrite."""
+        if self._may_overwrite(node, base, group):
+            return self.dense(base)
         span = self._home(node, {}) or self.tape.scratch(node.shape, node.dtype)
         if not isinstance(base, nodes.Empty):
             loops.copy(self.tape, self.strided(base), loops.whole(span))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from numbatf.ir import values as nodes
 from numbatf.ir.values import Map, Put, Reduce, Shape, Take, Value, View
-from numbatf.ir.views import is_whole
+from numbatf.ir.views import holder, is_whole
 from numbatf_kernels import debug
 from numbatf_kernels.memory import c_strides, merge_axes
 
@@ -54,11 +54,6 @@ class Group:
         return fits
 
 
-def holder(value: Value) -> Value:
-    """The node whose memory a value is read from."""
-    return value.inputs[0] if isinstance(value, View) else value
-
-
 def reads(node: Value) -> Iterator[tuple[Value, bool]]:
     """Each node that this one reads, and whether it reads it only at the loop's own index."""
     for at, operand in enumerate(node.inputs):
@@ -82,8 +77,13 @@ def fuse(roots: Sequence[Value], stored: Collection[Value] = ()) -> list[Group]:
     """The steps that compute `roots`, in order. `stored` values will overwrite variables."""
     # Checks go as early as they can, so that a run which fails has not yet changed a variable.
     early = set(nodes.ancestry(root for root in roots if root.has_effects))
-    order = [node for node in nodes.ancestry(roots) if not isinstance(node, _NO_STEP)]
-    order.sort(key=lambda node: node not in early)
+    # Writes into a buffer go as late as they can, so that they follow the reads and need no copy.
+    everything, late = nodes.ancestry(roots), set()
+    for node in everything:
+        if (isinstance(node, Put) and node in stored) or not late.isdisjoint(node.inputs):
+            late.add(node)
+    order = [node for node in everything if not isinstance(node, _NO_STEP)]
+    order.sort(key=lambda node: (node not in early, node in late))
     if not debug.fuses:
         return list(itertools.starmap(_alone, enumerate(order)))
     group_of = _sink(order)

@@ -2,29 +2,41 @@
 
 import functools
 import heapq
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from numbatf import ir
-from numbatf.compiler.state import Cell, Effects, Ref, Resources
+from numbatf.compiler.prune import demand
+from numbatf.compiler.state import Cell, Effects, Outgrown, Ref, Resources
 from numbatf.graph.context import Context
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir.folding import FOLD_LIMIT
 from numbatf.ir.values import Check
 
+_LEAST_ROWS = 16
+_NOTHING = ir.constant([])
+
 
 class RunContext(Context):
     """The context of an op that runs in a Session."""
 
-    def __init__(self, op: Operation, resources: Resources) -> None:
+    def __init__(self, op: Operation, resources: Resources, used: Container[Tensor] = ()) -> None:
         super().__init__(op)
-        self.resources = resources
+        self.resources, self.used = resources, used
+        self.cells: dict[int, Cell] = {}
+        """For a host op that nests, the inputs that are variables."""
+        self.kept: dict[Any, Any] = {}
+        """For a host rule's own use, for as long as the plan lasts."""
+        if op.definition.nests:
+            self.outputs = [output for output in op.outputs if output in used]
 
 
 class LoweringContext(RunContext):
-    def __init__(self, op: Operation, resources: Resources, effects: Effects) -> None:
-        super().__init__(op, resources)
+    def __init__(
+        self, op: Operation, resources: Resources, effects: Effects, used: Container[Tensor] = ()
+    ) -> None:
+        super().__init__(op, resources, used)
         self.effects = effects
 
     def own_state(self, initial: Callable[[], Any] = lambda: None, label: str = "") -> Ref:
@@ -32,6 +44,15 @@ class LoweringContext(RunContext):
         key = (self.op, label) if label else self.op
         cell = self.resources.get(key, lambda: Cell(self.op, initial()))
         return Ref(cell, self.effects, self.op)
+
+    def room_for(self, rows: ir.Value, most: int | None = None) -> int:
+        """A number of rows that is at least `rows`, which only the run will know."""
+        room = self.resources.capacities.get(self.op, _LEAST_ROWS)
+        if most is not None and most <= room:
+            return most
+        self.effects.root.may_restart = True
+        self.check(rows <= room, functools.partial(Outgrown, self.op), [rows])
+        return room
 
     def check(
         self, holds: ir.Value, failure: Callable[..., Exception], evidence: Sequence[ir.Value]
@@ -44,11 +65,12 @@ class Lowering:
     """The values of tensors, built up op by op."""
 
     resources: Resources
+    used: Container[Tensor]
     effects: Effects = field(default_factory=Effects)
     values: dict[Tensor, ir.Value] = field(default_factory=dict)
     cells: dict[Tensor, Cell] = field(default_factory=dict)
     """The tensors that are variables. One with no value is read where it is used."""
-    hosts: dict[Operation, list[ir.Value]] = field(default_factory=dict)
+    hosts: dict[Operation, tuple[RunContext, list[ir.Value]]] = field(default_factory=dict)
     """Ops that Python must run, with their inputs."""
     wanted: set[Tensor] = field(default_factory=set)
     """Tensors whose values an op needs before it can be lowered."""
@@ -91,7 +113,10 @@ class Lowering:
         return [op for op in waits if op not in self.hosts]
 
     def _lower(self, op: Operation) -> bool:
-        definition, context = op.definition, LoweringContext(op, self.resources, self.effects)
+        definition = op.definition
+        context = LoweringContext(op, self.resources, self.effects, self.used)
+        if definition.nests:
+            return self._lower_nest(context)
         if "_alias" in op.attrs and op.inputs[0] in self.cells:
             self.cells[op.outputs[0]] = self.cells[op.inputs[0]]
             return True
@@ -113,9 +138,34 @@ class Lowering:
             self.wanted |= unknown
             return False
         if results is NotImplemented:
-            self.hosts[op] = inputs
+            self.hosts[op] = RunContext(op, self.resources), inputs
             return False
-        for tensor, result in zip(op.outputs, results, strict=True):
+        return self._bind(context, results)
+
+    def _lower_nest(self, context: LoweringContext) -> bool:
+        """An If or a While gets a `Ref` for each variable, and None for an input it can spare."""
+        op = context.op
+        inputs: list[Any] = [None] * len(op.inputs)
+        for at in demand(op, self.used).inputs:
+            tensor = op.inputs[at]
+            inputs[at] = self._ref(tensor, context) if tensor in self.cells else self.values[tensor]
+        try:
+            results = context.lower(inputs)
+        except ir.NotKnownError as error:
+            self.wanted |= {
+                x for x, value in zip(op.inputs, inputs, strict=True) if value in error.args
+            }
+            return False
+        if results is NotImplemented:
+            host = RunContext(op, self.resources, self.used)
+            host.cells = {at: item.cell for at, item in enumerate(inputs) if isinstance(item, Ref)}
+            self.hosts[op] = host, [x if isinstance(x, ir.Value) else _NOTHING for x in inputs]
+            return False
+        return self._bind(context, results)
+
+    def _bind(self, context: Context, results: Sequence[Any]) -> bool:
+        op = context.op
+        for tensor, result in zip(context.outputs, results, strict=True):
             if isinstance(result, Ref) and tensor not in self.values:
                 self.cells[tensor], result = result.cell, result.written
             if isinstance(result, ir.Value):

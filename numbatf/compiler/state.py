@@ -11,7 +11,7 @@ from numbatf.graph import errors
 from numbatf.graph.context import widened
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation
-from numbatf.ir.values import Check, Input, Map, Put
+from numbatf.ir.values import Input, Map, Put
 
 T = TypeVar("T")
 
@@ -29,6 +29,8 @@ class Resources:
 
     def __init__(self) -> None:
         self._items: dict[Hashable, Any] = {}
+        self.capacities: dict[Operation, int] = {}
+        """How many rows an op's buffer has been found to need."""
         self.epoch = 0
         """Rises when a cell gets a new array, which outdates the plans that name the old one."""
 
@@ -41,16 +43,25 @@ class Resources:
         self.epoch += 1
 
 
-class Effects:
-    """What a stretch of ops does besides computing outputs."""
+class Outgrown(Exception):
+    """An op needed more rows than it was planned with. Its stage is planned and run again."""
 
-    def __init__(self) -> None:
+    def __init__(self, op: Operation, rows: np.ndarray) -> None:
+        self.op, self.rows = op, int(rows)
+
+
+class Effects:
+    """What a stretch of ops, or a body within the `outer` one, does besides computing outputs."""
+
+    def __init__(self, outer: "Effects | None" = None) -> None:
+        self.outer = outer
+        self.root: Effects = self if outer is None else outer.root
         self.arrays: dict[Cell, np.ndarray | None] = {}
         """The storage that each cell had when the stretch was lowered."""
         self.before: dict[Cell, ir.Value] = {}
         self.after: dict[Cell, ir.Value] = {}
-        self.checks: list[Check] = []
-        self.locks = False
+        self.checks: list[ir.Value] = []
+        self.locks = self.may_restart = False
 
     def storage(self, cell: Cell) -> np.ndarray | None:
         return self.arrays.setdefault(cell, cell.array)
@@ -58,6 +69,8 @@ class Effects:
     def current(self, cell: Cell) -> ir.Value | None:
         """The cell's value at this point, or None if it has none yet."""
         if cell not in self.after and cell not in self.before:
+            if self.outer is not None:
+                return self.outer.current(cell)
             array = self.storage(cell)
             if array is None:
                 return None
@@ -65,6 +78,11 @@ class Effects:
             fixed = array.dtype.hasobject or not array.size
             self.before[cell] = ir.constant(array) if fixed else Input(array.dtype, array.shape)
         return self.after[cell] if cell in self.after else self.before[cell]
+
+    def include(self, inner: "Effects") -> None:
+        """Takes over the effects of a body that is sure to run, once."""
+        self.after.update(inner.after)
+        self.checks += inner.checks
 
 
 class Ref:
@@ -110,5 +128,5 @@ class Ref:
             self._effects.after[self.cell] = Map("copy", value.dtype, [value]) if loops else value
             self._effects.after[self.cell].origin = self._op.name
             self.written = value if value.is_constant else self._effects.after[self.cell]
-        self._effects.locks |= bool(self._op.attrs.get("use_locking"))
+        self._effects.root.locks |= bool(self._op.attrs.get("use_locking"))
         return self

@@ -48,7 +48,7 @@ class Context:
     """The inputs' shapes when they last passed the shape rule, which need not then run again."""
 
     def __init__(self, op: Operation) -> None:
-        self.op = op
+        self.op, self.outputs = op, op.outputs
 
     def error(self, message: str, kind: Any = errors.InvalidArgumentError) -> Exception:
         return kind(None, self.op, message)
@@ -109,7 +109,7 @@ class Context:
             ir.cast(value, tensor.dtype.storage)
             if isinstance(value, ir.Value) and is_half(tensor.dtype.storage)
             else value
-            for value, tensor in zip(self._listed(results), op.outputs, strict=True)
+            for value, tensor in zip(self._listed(results), self.outputs, strict=True)
         ]
 
     def compute(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -129,7 +129,7 @@ class Context:
             raise self.error(str(error)) from None
         return [
             np.asarray(result, tensor.dtype.storage, order="C")
-            for result, tensor in zip(self._listed(results), op.outputs, strict=True)
+            for result, tensor in zip(self._listed(results), self.outputs, strict=True)
         ]
 
     def _shapes(self, inputs: Sequence[Any]) -> list[Shape]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _ROOT_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
 _INNER_NAME = re.compile(r"[A-Za-z0-9_.\-/]*")
+_ids = itertools.count(1)  # shared, so that they also order a body's ops among the outer ones
 
 
 class Scopes(threading.local):
@@ -90,20 +92,11 @@ class Graph:
         outputs: Iterable[tuple[DType, Shape]],
     ) -> Operation:
         """Adds an op that its record has checked, under a name from `unique_name`."""
-        self._check_not_finalized()
         if not _ROOT_NAME.fullmatch(name):
             raise ValueError(f"'{name}' is not a valid node name")
         inputs = [tensor if tensor.graph is self else self.capture(tensor) for tensor in inputs]
-        op = object.__new__(Operation)
-        op._set_up(self, definition, name, inputs, attrs, list(self.scopes.controls))
-        op.outputs = [Tensor(op, at, *output) for at, output in enumerate(outputs)]
-        with self._lock:
-            if self._operations.setdefault(name, op) is not op:
-                raise ValueError(f"Duplicate node name in graph: '{name}'")
-            op._id = len(self._operations)
-        for tensor in inputs:
-            tensor._consumers.append(op)
         scopes = self.scopes
+        op = self._record(definition, name, inputs, attrs, outputs, list(scopes.controls))
         if scopes.devices:
             devices.place(op, scopes.devices)
         if scopes.colocated:
@@ -113,6 +106,27 @@ class Graph:
             op._container = scopes.container
         if op.type in scopes.gradient_overrides:
             op.attrs["_gradient_op_type"] = scopes.gradient_overrides[op.type]
+        return op
+
+    def _record(
+        self,
+        definition: Op,
+        name: str,
+        inputs: Sequence[Tensor],
+        attrs: dict[str, Any],
+        outputs: Iterable[tuple[DType, Shape]],
+        controls: list[Operation],
+    ) -> Operation:
+        self._check_not_finalized()
+        op = object.__new__(Operation)
+        op._set_up(self, definition, name, inputs, attrs, controls)
+        op.outputs = [Tensor(op, at, *output) for at, output in enumerate(outputs)]
+        with self._lock:
+            if self._operations.setdefault(name, op) is not op:
+                raise ValueError(f"Duplicate node name in graph: '{name}'")
+            op._id = next(_ids)
+        for tensor in inputs:
+            tensor._consumers.append(op)
         return op
 
     def create_op(
@@ -175,8 +189,18 @@ class Graph:
         return exporting.version_def()
 
     def capture(self, tensor: Tensor) -> Tensor:
-        """What stands in this graph for a tensor of another. Only a body can have such a thing."""
+        """What stands in this graph for a tensor of a body, or in a body for one from outside."""
+        return self.own(tensor.graph.release(tensor))
+
+    def release(self, tensor: Tensor) -> Tensor:
         raise ValueError(f"{tensor} must be from the same graph as the op's other inputs")
+
+    def own(self, tensor: Tensor) -> Tensor:
+        return tensor if tensor.graph is self else self.capture(tensor)
+
+    def sees(self, graph: Graph) -> bool:
+        """Whether the ops of this graph can take tensors straight from `graph`."""
+        return graph is self
 
     def get_operations(self) -> list[Operation]:
         with self._lock:
@@ -205,7 +229,9 @@ class Graph:
         ):
             wanted = ["Tensor"] * allow_tensor + ["Operation"] * allow_operation
             raise TypeError(f"Can not convert a {type(obj).__name__} into a {' or '.join(wanted)}")
-        if obj.graph is not self:
+        if not self.sees(obj.graph):
+            if obj.graph.building_function:
+                raise ValueError(f"{obj!r} is inside a cond or a loop; use what that returns")
             raise ValueError(f"{obj!r} is not an element of this graph")
         return obj
 
@@ -242,7 +268,7 @@ class Graph:
 
     def is_fetchable(self, tensor_or_op: Tensor | Operation) -> bool:
         op = tensor_or_op.op if isinstance(tensor_or_op, Tensor) else tensor_or_op
-        return op not in self._unfetchable
+        return op not in self._unfetchable and not op.graph.building_function
 
     def unique_name(self, name: str, mark_as_used: bool = True) -> str:
         """`name` within the current scope, with a suffix if it is taken. Case does not count."""
@@ -342,8 +368,15 @@ class Graph:
 
     def control_op(self, item: Any) -> Operation:
         """The op to wait for, given an op or what one produced."""
-        element = self.as_graph_element(getattr(item, "op", item))
-        return element.op if isinstance(element, Tensor) else element
+        op = getattr(item, "op", item)
+        if not (isinstance(op, Operation) and op.graph.building_function):
+            op = self.as_graph_element(op)
+            op = op.op if isinstance(op, Tensor) else op
+        if op.graph is self:
+            return op
+        from numbatf.graph.bodies import token
+
+        return self.own(token(op)).op
 
     @property
     def collections(self) -> list[Any]:
@@ -376,7 +409,7 @@ class Graph:
         self._collections.pop(name, None)
 
     def _check_not_finalized(self) -> None:
-        if self._finalized:
+        if self.finalized:
             raise RuntimeError("Graph is finalized and cannot be modified.")
 
 
@@ -400,6 +433,13 @@ def reset_default_graph() -> None:
     _global_graph = Graph()
 
 
+def outermost(graph: Graph) -> Graph:
+    """The graph that a Session runs, given that or the body of a cond or a loop within it."""
+    while graph.building_function:
+        graph = graph.outer  # type: ignore[attr-defined]
+    return graph
+
+
 def graph_of(values: Iterable[Any]) -> Graph:
     """The graph that an op on `values` belongs in: theirs, unless a body is being built."""
     default = get_default_graph()
@@ -411,5 +451,5 @@ def graph_of(values: Iterable[Any]) -> Graph:
                 else getattr(value, "graph", None)
             )
             if graph is not default and isinstance(graph, Graph):
-                return graph
+                return outermost(graph)
     return default

@@ -77,19 +77,21 @@ class Op:
         writes: bool = False,
         shape_only: bool = False,
         moves: bool = False,
+        nests: bool = False,
         **types: Collection[DType],
     ) -> None:
         """`attrs` gives each attribute's default, or `...` if it has none.
 
         `static` names the inputs whose values shape the result. A `stateful` op is never folded,
         and one that `writes` changes a variable. A `shape_only` op reads no elements. One that
-        `moves` only rearranges them, so what is known of a shape passes through it.
+        `moves` only rearranges them, so what is known of a shape passes through it. One that
+        `nests` runs graphs of its own, and gets only the inputs that its used outputs need.
         """
         inputs, outputs = signature.split("->")
         self.name, self.inputs, self.outputs = name, _parse(inputs), _parse(outputs)
         self.attrs, self.static, self.types = attrs or {}, frozenset(static), types
         self.stateful, self.writes = stateful or writes, writes
-        self.shape_only, self.moves = shape_only, moves
+        self.shape_only, self.moves, self.nests = shape_only, moves, nests
         self.computes = any(dtypes.float32 in allowed for allowed in types.values())
         """Whether it does arithmetic, which for 16-bit floats is then done in float32."""
         self.shape_rule: Rule | None = None

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from numbatf.graph import defaults
-from numbatf.graph.graph import Graph, get_default_graph, graph_of
+from numbatf.graph.graph import Graph, get_default_graph, graph_of, outermost
 
 __all__ = [
     "GraphKeys",
@@ -49,13 +49,6 @@ class name_scope:
 def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
     """Ops made inside run only after `control_inputs`. None lifts the outer blocks' too."""
     return get_default_graph().control_dependencies(control_inputs)
-
-
-def outermost(graph: Graph) -> Graph:
-    """The graph that a Session runs, given that or the body of a cond or a loop within it."""
-    while graph.building_function:
-        graph = graph.outer  # type: ignore[attr-defined]
-    return graph
 
 
 @contextmanager

@@ -5,7 +5,7 @@ Building a value computes nothing, unless its inputs are small constants.
 
 from numbatf.ir.calls import call, matmul
 from numbatf.ir.elementwise import apply, bitcast, cast, maximum, minimum, select
-from numbatf.ir.folding import NotKnownError, constant, evaluate, integers, known
+from numbatf.ir.folding import FOLD_LIMIT, NotKnownError, constant, evaluate, integers, known
 from numbatf.ir.indexing import concatenate, empty, entries, gather, place, put, scatter, take
 from numbatf.ir.reductions import reduce
 from numbatf.ir.values import Value
@@ -13,6 +13,7 @@ from numbatf.ir.views import (
     broadcast,
     contiguous,
     full,
+    holder,
     index,
     iota,
     reshape,
@@ -21,6 +22,7 @@ from numbatf.ir.views import (
 )
 
 __all__ = [
+    "FOLD_LIMIT",
     "NotKnownError",
     "Value",
     "apply",
@@ -36,6 +38,7 @@ __all__ = [
     "evaluate",
     "full",
     "gather",
+    "holder",
     "index",
     "integers",
     "iota",

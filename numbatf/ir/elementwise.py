@@ -8,8 +8,8 @@ import numpy as np
 
 from numbatf.ir import complex_math
 from numbatf.ir.folding import constant, folded
-from numbatf.ir.values import Constant, Map, Operand, Shape, Value, View
-from numbatf.ir.views import broadcast, index, layout
+from numbatf.ir.values import Constant, Map, Operand, Put, Shape, Value, View
+from numbatf.ir.views import broadcast, holder, index, is_whole, layout
 from numbatf_kernels.codegen.scalars import is_half
 from numbatf_kernels.codegen.simd import BOOL, FLOAT32
 
@@ -110,7 +110,23 @@ def _simplified(name: str, values: Sequence[Value]) -> Value | None:
         adds_nothing = name == "add" and number == 0 and value.dtype.kind in "iu"
         if adds_nothing or ((name, side, number) in _NEUTRAL and not np.signbit(number)):
             return values[1 - side]
+        if name == "add" and (total := _added_in_place(values[1 - side], value)) is not None:
+            return total
     return None
+
+
+def _added_in_place(total: Value, term: Value) -> Value | None:
+    """Adding what is zero but for a few places, as a slice's gradient is, touches only those."""
+    put = holder(term)
+    if not isinstance(put, Put) or not is_whole(term) or term.shape != total.shape:
+        return None
+    base, values, *offsets = put.inputs
+    collides = put.combine is None and offsets and holder(offsets[0]).size > 1
+    if _number(base) != 0 or put.combine not in (None, "add") or collides or total.is_constant:
+        return None
+    if holder(values) is holder(total) or 2 * values.size > total.size:
+        return None
+    return Put([total, values, *offsets], put.strides, put.start, "add")
 
 
 Value.apply = staticmethod(apply)

@@ -289,13 +289,13 @@ def _ufunc(name: str) -> Any:
     return PRIMITIVES[name].fold
 
 
-def ancestry(roots: Iterable[Value]) -> list[Value]:
-    """The roots and all that they are computed from, each after its inputs."""
+def ancestry(roots: Iterable[Value], since: float = -math.inf) -> list[Value]:
+    """The roots and what they are computed from, back to the serial `since`, inputs first."""
     seen = set(roots)
     pending = list(seen)
     while pending:
         for value in pending.pop().inputs:
-            if value not in seen:
+            if value not in seen and value.serial >= since:
                 seen.add(value)
                 pending.append(value)
     return sorted(seen, key=lambda value: value.serial)

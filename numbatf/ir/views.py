@@ -16,6 +16,11 @@ def layout(x: Value) -> tuple[Value, Shape, int]:
     return (x.inputs[0], x.strides, x.start) if isinstance(x, View) else (x, c_strides(x.shape), 0)
 
 
+def holder(x: Value) -> Value:
+    """The node whose memory a value is read from."""
+    return x.inputs[0] if isinstance(x, View) else x
+
+
 def is_dense(x: Value) -> bool:
     """Whether x's elements lie one after another, in order."""
     if not isinstance(x, View):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from numbatf import ops
-from numbatf.compiler.prune import needed_ops
+from numbatf.compiler.prune import prune
 from numbatf.graph import defaults, sizes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.graph import Graph, graph_of
@@ -323,7 +323,7 @@ def _result(output: Tensor, read_value: bool) -> Tensor | Operation:
 def _guarded(initial: Tensor) -> Tensor:
     """`initial`, rebuilt to use the initial value of each variable in it that has no value yet."""
     copies: dict[Tensor, Tensor] = {}
-    for op in needed_ops([initial], ()):
+    for op in prune([initial]).ops:
         if hasattr(op, "variable"):
             continue
         inputs = []

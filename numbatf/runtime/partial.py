@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numbatf.compiler.prune import needed_ops
+from numbatf.compiler.prune import prune
 from numbatf.graph import errors
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.runtime.plan import Frontier, Machine
@@ -16,7 +16,8 @@ class PartialRun:
 
     def __init__(self, targets: Sequence[Tensor | Operation], fed: Sequence[Tensor]) -> None:
         self._fed, self._unfed, self._unfetched = set(fed), set(fed), set(targets)
-        self._waiting = set(needed_ops(targets, self._fed))
+        ops, self._used = prune(targets, self._fed)
+        self._waiting = set(ops)
         self._values: dict[Tensor, np.ndarray] = {}
 
     @property
@@ -31,7 +32,11 @@ class PartialRun:
             for item in items:
                 if item not in left:
                     raise _invalid(f"{item.name} was not in partial_run_setup, or is used twice")
-        ops = [op for op in needed_ops(targets, self._fed) if op in self._waiting]
+        ops, count = prune(targets, self._fed).ops, 0
+        while count < len(ops):  # a cond or a loop runs once, for the later steps too
+            count, outputs = len(ops), [y for op in ops for y in op.outputs if y in self._used]
+            ops = prune([*ops, *outputs], self._fed).ops
+        ops = [op for op in ops if op in self._waiting]
         for item in (*targets, *(tensor for op in ops for tensor in op.inputs)):
             if item in self._unfed and item not in given:
                 raise _invalid(f"These fetches can't be computed until {item.name} is fed")
@@ -42,10 +47,10 @@ class PartialRun:
         self._waiting -= done
         self._unfetched -= set(targets)
         later = {tensor for op in self._waiting for tensor in op.inputs} | self._unfetched
-        later -= self._fed
+        later = (later & self._used) - self._fed
         kept = [y for op in ops if op in done for y in op.outputs if y in later]
         tensors = list(dict.fromkeys([*kept, *(y for y in targets if isinstance(y, Tensor))]))
-        frontier = Frontier(ops, tensors, list(self._values))
+        frontier = Frontier(ops, self._used, tensors, list(self._values))
         found = dict(zip(tensors, frontier.run(machine, list(self._values.values())), strict=True))
         self._values.update((tensor, found[tensor].copy()) for tensor in kept)
         return [found[target][()] if target in found else None for target in targets]

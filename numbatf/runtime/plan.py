@@ -5,16 +5,16 @@ depends on data, the rest of the work waits in a `Frontier` and is planned for t
 """
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from numbatf import ir
-from numbatf.compiler.emit import Failures, Update, emit
-from numbatf.compiler.lower import Lowering, RunContext
-from numbatf.compiler.state import Cell, Resources
+from numbatf.compiler.emit import Failures, Update, emit, written_over
+from numbatf.compiler.lower import Lowering
+from numbatf.compiler.state import Cell, Outgrown, Resources
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir.folding import FOLD_LIMIT
 from numbatf.ir.values import Constant, Input
@@ -23,7 +23,7 @@ from numbatf_kernels.player import STOP
 from numbatf_kernels.tape import Tape
 
 _MOST_STAGES = 256  # for one frontier
-_BYTE = np.dtype(np.uint8)
+_BYTE, _BOOL = np.dtype(np.uint8), np.dtype(bool)
 
 
 class Machine(Resources):
@@ -41,30 +41,70 @@ class Frontier:
     """Work that is ready to be planned, once the arrays of its `live` tensors are at hand."""
 
     ops: list[Operation]
+    used: Container[Tensor]
     fetches: Sequence[Tensor]
     live: Sequence[Tensor]
     wanted: Sequence[int] = ()
     """Which live tensors are bound by value, and not only by shape."""
     constants: dict[Tensor, ir.Value] = field(default_factory=dict)
     cells: dict[Tensor, Cell] = field(default_factory=dict)
+    donated: Collection[Tensor] = ()
+    """The live tensors whose arrays the run may write over, and return."""
     stages: dict[Any, "Stage"] = field(default_factory=dict)
 
     def run(self, machine: Machine, arrays: list[np.ndarray]) -> list[np.ndarray]:
         """The fetched arrays, which belong to the caller."""
         frontier: Frontier | None = self
         while frontier is not None:
-            key = tuple([array.shape for array in arrays])
-            if frontier.wanted:
-                key += tuple([_contents(arrays[at]) for at in frontier.wanted])
+            key = _key(arrays, frontier.wanted)
             stage = frontier.stages.get(key)
             if stage is None or not stage.is_current(machine):
                 stage = frontier.plan(machine, arrays)
-                remember(frontier.stages, key, stage, _MOST_STAGES)
-            arrays, frontier = stage.run(machine, arrays), stage.next
+            try:
+                arrays, frontier = stage.run(machine, arrays), stage.next
+            except Outgrown as error:
+                machine.capacities[error.op] = 4 * error.rows
+                frontier.stages.pop(_key(arrays, frontier.wanted), None)
         return arrays
 
     def plan(self, machine: Machine, arrays: Sequence[np.ndarray]) -> "Stage":
-        return Stage(self, machine, arrays)
+        wanted = list(self.wanted)
+        while True:
+            lowering, live, remaining = self._lower(machine, arrays, wanted)
+            # A size that is at hand already, such as a fed batch size, need not end the stage.
+            sizes = {ir.holder(lowering.value(tensor, tensor.op)) for tensor in lowering.wanted}
+            at_hand = [at for at, value in enumerate(live) if value in sizes and value.size <= 8]
+            if not at_hand:
+                break
+            self.wanted = wanted = wanted + at_hand
+        stage = Stage(self, machine, lowering, live, remaining)
+        remember(self.stages, _key(arrays, wanted), stage, _MOST_STAGES)
+        return stage
+
+    def _lower(
+        self, machine: Machine, arrays: Sequence[np.ndarray], wanted: Sequence[int]
+    ) -> tuple[Lowering, list[ir.Value], list[Operation]]:
+        lowering = Lowering(machine, self.used, values=dict(self.constants), cells=dict(self.cells))
+        live = [
+            ir.constant(array.copy())
+            if at in wanted or not array.size or (array.dtype is _BOOL and not array.ndim)
+            else Input(array.dtype, array.shape)
+            for at, array in enumerate(arrays)
+        ]
+        for tensor, value in zip(self.live, live, strict=True):
+            if tensor in self.cells and not tensor.op.writes:
+                # A variable whose value an op waits for. Writes must still reach its readers.
+                lowering.effects.storage(self.cells[tensor])
+                lowering.effects.before[self.cells[tensor]] = value
+            else:
+                lowering.values[tensor] = value
+        return lowering, live, lowering.run(self.ops)
+
+
+def _key(arrays: Sequence[np.ndarray], wanted: Sequence[int]) -> Any:
+    """A flag such as `is_training` is always bound by value, so the conds on it cost nothing."""
+    key = tuple([array.shape or (array.dtype is _BOOL and bool(array)) for array in arrays])
+    return (key, *[(at, _contents(arrays[at])) for at in wanted]) if wanted else key
 
 
 def remember(cache: dict[Any, Any], key: Any, value: Any, limit: int) -> None:
@@ -84,22 +124,15 @@ class Stage:
     those of the host ops. All else here is indices into that pool.
     """
 
-    def __init__(self, frontier: Frontier, machine: Machine, arrays: Sequence[np.ndarray]) -> None:
-        self._epoch, self._generation = machine.epoch, threads.generation
-        lowering = Lowering(machine, values=dict(frontier.constants), cells=dict(frontier.cells))
-        live = [
-            ir.constant(array.copy()) if at in frontier.wanted or not array.size
-            else Input(array.dtype, array.shape)
-            for at, array in enumerate(arrays)
-        ]  # fmt: skip
-        for tensor, value in zip(frontier.live, live, strict=True):
-            if tensor in frontier.cells and not tensor.op.writes:
-                # A variable whose value an op waits for. Writes must still reach its readers.
-                lowering.effects.storage(frontier.cells[tensor])
-                lowering.effects.before[frontier.cells[tensor]] = value
-            else:
-                lowering.values[tensor] = value
-        remaining = lowering.run(frontier.ops)
+    def __init__(
+        self,
+        frontier: Frontier,
+        machine: Machine,
+        lowering: Lowering,
+        live: Sequence[ir.Value],
+        remaining: list[Operation],
+    ) -> None:
+        self._epoch, self._generation = -1, threads.generation
         self.next, passed = _hand_over(frontier, lowering, remaining)
 
         effects = lowering.effects
@@ -112,8 +145,8 @@ class Stage:
             or old.shape != value.shape
             or old.dtype.hasobject
         }
-        hosted = [value for inputs in lowering.hosts.values() for value in inputs]
-        produced = [tensor for op in lowering.hosts for tensor in op.outputs]
+        hosted = [value for _, inputs in lowering.hosts.values() for value in inputs]
+        produced = [tensor for context, _ in lowering.hosts.values() for tensor in context.outputs]
         needed = [
             item for item in (*passed, *hosted, *rebound.values()) if isinstance(item, ir.Value)
         ]
@@ -125,6 +158,15 @@ class Stage:
         self._constants = [ir.evaluate(value) for value in constants]
         borrowed = len(place)
 
+        donated = {
+            x for tensor, x in zip(frontier.live, live, strict=True) if tensor in frontier.donated
+        }
+        reused = _reuse(donated, passed, needed)
+        place.update((value, place[old]) for value, old in reused.items())
+        if self.next is not None:
+            pairs = zip(self.next.live, passed, strict=True)
+            self.next.donated = {tensor for tensor, item in pairs if item in reused}
+
         # Each fetch and each new variable needs an array of its own.
         outputs: list[ir.Value] = []
 
@@ -135,8 +177,8 @@ class Stage:
             return place[value]
 
         self._hosts = [
-            (RunContext(op, machine), [locate(value) for value in inputs])
-            for op, inputs in lowering.hosts.items()
+            (context, [locate(value) for value in inputs])
+            for context, inputs in lowering.hosts.values()
         ]
         self._rebound = [(cell, locate(value, True)) for cell, value in rebound.items()]
         alone = self.next is None or bool(rebound)
@@ -144,13 +186,14 @@ class Stage:
         place.update((tensor, at) for at, tensor in enumerate(produced, borrowed + len(outputs)))
         self._results = [place[item] if isinstance(item, Tensor) else item for item in found]
         self._borrowed = borrowed
-        self._copies = self.next is None and any(at < borrowed for at in self._results)
+        shared = {at for at in self._results if at < borrowed} - {place[x] for x in reused}
+        self._copied = shared if self.next is None else set()
         kept = {at for _, at in self._rebound}
         self._outputs = [
             (memory.aligned_empty if at in kept else np.empty, value.shape, value.dtype)
             for at, value in enumerate(outputs, borrowed)
         ]
-        self._compile(machine, lowering, live, outputs, rebound)
+        self._compile(machine, lowering, live, outputs, rebound, reused)
 
     def _compile(
         self,
@@ -159,6 +202,7 @@ class Stage:
         live: Sequence[ir.Value],
         outputs: Sequence[ir.Value],
         rebound: Collection[Cell],
+        reused: dict[ir.Value, ir.Value],
     ) -> None:
         effects = lowering.effects
         self._tape = tape = Tape(machine.thread_limit)
@@ -174,7 +218,10 @@ class Stage:
             for cell, new in effects.after.items()
             if cell not in rebound and new.size
         ]
-        for span in emit(tape, self._failures, inputs, outputs, updates, effects.checks):
+        updates += [Update(inputs[old], old, new) for new, old in reused.items() if new is not old]
+        for span in emit(
+            tape, self._failures, inputs, outputs, updates, effects.checks, effects.may_restart
+        ):
             tape.expose(span)
         self._program = tape.finish() if tape.steps else None
         if debug.level >= debug.PLAN:
@@ -218,12 +265,27 @@ class Stage:
             machine.rebind(cell, _aligned_copy(pool[at]) if at < self._borrowed else pool[at])
         for context, places in self._hosts:
             pool += context.compute([pool[at] for at in places])
-        if self._copies:
-            return [pool[at].copy() if at < self._borrowed else pool[at] for at in self._results]
+        if self._copied:
+            return [pool[at].copy() if at in self._copied else pool[at] for at in self._results]
         return [pool[at] for at in self._results]
 
 
 _NO_ARENA = np.empty(0, _BYTE)
+
+
+def _reuse(
+    donated: Collection[ir.Value], passed: Sequence[Any], needed: Sequence[ir.Value]
+) -> dict[ir.Value, ir.Value]:
+    """The values handed over that can stay in a donated array, each with the input that has it."""
+    reused: dict[ir.Value, ir.Value] = {}
+    for value in passed if donated else ():
+        if isinstance(value, ir.Value) and not value.dtype.hasobject and needed.count(value) == 1:
+            old = written_over(value)[-1]
+            is_free = old is value or (old not in needed and old not in reused.values())
+            is_whole = value is ir.holder(value) and old.shape == value.shape
+            if old in donated and isinstance(old, Input) and is_free and is_whole:
+                reused[value] = old
+    return reused
 
 
 def _is_plain(value: ir.Value) -> bool:
@@ -254,11 +316,13 @@ def _hand_over(
         value = lowering.values.get(tensor)
         if value is not None and value.is_constant:
             constants[tensor] = value
-        elif value is not None or tensor.op in lowering.hosts:
+        elif value is not None or (tensor.op in lowering.hosts and tensor in frontier.used):
             passed[tensor] = tensor if value is None else value
         elif tensor in lowering.wanted:
             passed[tensor] = lowering.value(tensor, tensor.op)
     wanted = [at for at, tensor in enumerate(passed) if tensor in lowering.wanted]
     cells = {tensor: cell for tensor, cell in lowering.cells.items() if tensor in used}
-    rest = Frontier(remaining, frontier.fetches, list(passed), wanted, constants, cells)
+    rest = Frontier(
+        remaining, frontier.used, frontier.fetches, list(passed), wanted, constants, cells
+    )
     return rest, list(passed.values())

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from numbatf.compiler.prune import needed_ops
+from numbatf.compiler.prune import prune
 from numbatf.graph import defaults, errors
 from numbatf.graph.graph import Graph, get_default_graph
 from numbatf.graph.tensor import Tensor
@@ -37,7 +37,7 @@ class _Plan(Frontier):
         fed = [feeds.resolve(graph, key) for key in keys]
         targets = [fetches.resolve(graph, leaf) for leaf in leaves]
         tensors = {target: None for target in targets if isinstance(target, Tensor)}
-        super().__init__(needed_ops(targets, set(fed)), list(tensors), fed)
+        super().__init__(*prune(targets, set(fed)), list(tensors), fed)
         places: dict[Any, int] = {tensor: at for at, tensor in enumerate(tensors)}
         self.places = [places.get(target) for target in targets]
         # An array that has its tensor's dtype needs no conversion, unless it holds strings.
@@ -186,7 +186,7 @@ class Session:
             self._raise_closed()
         targets = [_resolve_fetch(self._graph, leaf) for leaf in _flatten(fetches)]
         fed = [_resolve_feed(self._graph, key) for key in _flatten([] if feeds is None else feeds)]
-        self._place(needed_ops(targets, set(fed)))
+        self._place(prune(targets, set(fed)).ops)
         handle = f"partial_run;{next(_handles)}"
         self._partial_runs[handle] = PartialRun(targets, fed)
         return handle

@@ -1,0 +1,256 @@
+"""Lowers If and While to jumps on the tape.
+
+That takes shapes that stay the same from turn to turn and from branch to branch, and bodies with no
+host ops. For anything else these return NotImplemented, and `runtime.nested` runs the bodies.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from numbatf import ir
+from numbatf.compiler.lower import Lowering, LoweringContext
+from numbatf.compiler.prune import Needs, demand
+from numbatf.compiler.state import Cell, Effects, Ref
+from numbatf.compiler.turns import bound_turns
+from numbatf.graph import errors
+from numbatf.graph.bodies import Body, Nest
+from numbatf.graph.tensor import Tensor
+from numbatf.ir import nested, rows
+from numbatf.ir.nested import Block, State
+from numbatf.ir.values import Call, Empty, Input, Reduce, Value
+
+_MOST_PASSES = 8  # over a loop's step, to find the shapes and variables of its state
+_MOST_SPARE_TURNS = 1024  # that a history gets room for before they are known to happen
+_INT32 = np.dtype(np.int32)
+
+
+class _NotOnTape(Exception):
+    pass
+
+
+def _or_host(lower: Callable[..., list[Value]]) -> Callable[..., Any]:
+    def attempt(inputs: Sequence[Any], context: LoweringContext) -> Any:
+        try:
+            return lower(_Nesting(context, inputs))
+        except (_NotOnTape, errors.OpError):
+            return NotImplemented  # an error counts only if the run gets that far
+
+    return attempt
+
+
+class _Nesting:
+    def __init__(self, context: LoweringContext, inputs: Sequence[Any]) -> None:
+        self.context, self.inputs = context, inputs
+        self.nest: Nest = context.op.attrs["nest"]
+        self.demand = demand(context.op, context.used)
+
+    def run(
+        self, number: int, effects: Effects, state: Mapping[int, Value], results: Sequence[int]
+    ) -> list[Any]:
+        """Lowers one of the bodies, for the values of the parameters in `state`."""
+        body: Body = self.nest.bodies[number]
+        needs: Needs = self.demand.bodies[number]
+        lowering = Lowering(self.context.resources, needs.tensors, effects)
+        lowering.values.update((body.parameters[at], value) for at, value in state.items())
+        for inner in body.captures.values():
+            given = self.inputs[self.nest.slots[inner]]
+            if isinstance(given, Ref):
+                lowering.cells[inner] = given.cell
+            elif given is not None:
+                lowering.values[inner] = given
+        if lowering.run(needs.ops) or lowering.hosts:
+            if not lowering.hosts:
+                self._ask_for([lowering.value(tensor, tensor.op) for tensor in lowering.wanted])
+            raise _NotOnTape
+        tensors = [body.results[at] for at in results]
+        return [None if y is None else lowering.value(y, y.op) for y in tensors]
+
+    def _ask_for(self, wanted: Sequence[Value]) -> None:
+        """If the sizes that a body lacks follow from a few integers outside, waits for those."""
+        given = {ir.holder(x) for x in self.inputs if isinstance(x, Value) and not x.is_constant}
+        sources, pending = set(), list(wanted)
+        while pending:
+            node = pending.pop()
+            if node in given and node.dtype.kind == "i" and node.size <= 8:
+                sources.add(node)
+            elif node in given or isinstance(node, Input | Reduce | Call | nested.Nested):
+                return
+            elif not node.is_constant:
+                pending += node.inputs
+        raise ir.NotKnownError(
+            *(x for x in self.inputs if isinstance(x, Value) and ir.holder(x) in sources)
+        )
+
+    def keep(self, node: nested.Nested, cells: Sequence[Cell], first: int) -> None:
+        """Makes the node's outputs from `first` on the new values of the variables."""
+        effects = self.context.effects
+        effects.after.update(zip(cells, node.outputs[first:], strict=False))
+        effects.checks += [node] * node.has_effects
+        node.origin = self.context.op.name
+
+
+def _storable(first: Value | None, second: Value | None) -> None:
+    if first is None or second is None or first.shape != second.shape or first.dtype.hasobject:
+        raise _NotOnTape
+
+
+@_or_host
+def lower_if(nesting: _Nesting) -> list[Value]:
+    context, results = nesting.context, nesting.demand.results
+    outer, pred = context.effects, nesting.inputs[0]
+    pred = pred.read() if isinstance(pred, Ref) else pred
+    if pred.size != 1:
+        raise _NotOnTape
+    if pred.is_constant:
+        effects = Effects(outer)
+        values = nesting.run(int(not ir.evaluate(pred)), effects, {}, results)
+        outer.include(effects)
+        pairs = zip(values, context.outputs, strict=True)
+        return [ir.constant(absent(tensor)) if value is None else value for value, tensor in pairs]
+
+    since, sides = Input(pred.dtype, ()).serial, [Effects(outer), Effects(outer)]
+    found = [nesting.run(number, effects, {}, results) for number, effects in enumerate(sides)]
+    merged = [
+        _merge(first, second, at in nesting.nest.buffers, since)
+        for at, first, second in zip(results, *found, strict=True)
+    ]
+    pairs = [item for item in merged if not isinstance(item, Value)]
+    first_cell, cells = len(pairs), list({**sides[0].after, **sides[1].after})
+    for cell in cells:
+        _storable(outer.current(cell), sides[0].current(cell))
+        _storable(outer.current(cell), sides[1].current(cell))
+        pairs.append([effects.current(cell) for effects in sides])
+    blocks = [Block((), [pair[at] for pair in pairs], sides[at].checks) for at in (0, 1)]
+    node = nested.branch(ir.reshape(pred, ()), blocks, since)
+    nesting.keep(node, cells, first_cell)
+    outputs = iter(node.outputs)
+    return [item if isinstance(item, Value) else next(outputs) for item in merged]
+
+
+def absent(tensor: Tensor) -> np.ndarray:
+    """What an output holds when the branch that has it was not taken."""
+    shape = (0,) if tensor.sizes is None else [size or 0 for size in tensor.sizes]
+    return np.full(shape, rows.blank(tensor.dtype.storage), tensor.dtype.storage)
+
+
+def _merge(first: Any, second: Any, is_buffer: bool, since: float) -> Any:
+    """An output's value if it needs no choosing, and else what each branch gives for it."""
+    if first is None or second is None:
+        only = second if first is None else first
+        if only.is_constant or ir.holder(only).serial < since:
+            return only
+        unwritten = Empty(only.dtype, only.shape)
+        first, second = (unwritten, only) if first is None else (only, unwritten)
+    if is_buffer:
+        first, second = rows.grown_to(first, second.shape), rows.grown_to(second, first.shape)
+    if first is second:
+        return first
+    _storable(first, second)
+    return first if not first.size or _same_constant(first, second) else [first, second]
+
+
+def _same_constant(first: Value, second: Value) -> bool:
+    both = first.is_constant and second.is_constant and first.size <= ir.FOLD_LIMIT
+    return both and ir.evaluate(first).tobytes() == ir.evaluate(second).tobytes()
+
+
+@_or_host
+def lower_while(nesting: _Nesting) -> list[Value]:
+    context, step = nesting.context, nesting.nest.bodies[1]
+    count = len(step.parameters)
+    starts = {at: nesting.inputs[at] for at in nesting.demand.results if at < count}
+    entry = Effects(context.effects)
+    going = _test(nesting, entry, starts)
+    if going.is_constant and not ir.evaluate(going):
+        context.effects.include(entry)
+        found = {**starts, count: ir.constant(0, _INT32)}
+        return [
+            found[y.value_index] if y.value_index in found else ir.constant(absent(y))
+            for y in context.outputs
+        ]
+
+    states, kept, effects = _settle(nesting, entry, starts)
+    again = _test(nesting, effects, {**starts, **{at: s.new for at, s in states.items()}})
+    cells = list(effects.before)
+    if not effects.after.keys() <= effects.before.keys():
+        raise _NotOnTape
+    carried = [
+        State(going, Input(going.dtype, ()), again),
+        *states.values(),
+        *(State(entry.current(c), effects.before[c], effects.current(c)) for c in cells),  # type: ignore[arg-type]
+    ]
+    turn = Input(_INT32, ())
+    most, is_exact = bound_turns(again, carried)
+    inside = nested.varying(list(kept.values()), [state.old for state in carried])
+    histories = {at: value for at, value in kept.items() if value in inside}
+    rows_kept = max(most or 1, 1)
+    if histories and not is_exact and (most is None or most > _MOST_SPARE_TURNS):
+        within = LoweringContext(context.op, context.resources, effects)
+        rows_kept = within.room_for(turn + 1, most)
+    place = {at: number for number, at in enumerate(states, 1)}
+    for at, value in histories.items():
+        _storable(value, value)
+        old = Input(value.dtype, (rows_kept, *value.shape))
+        place[at] = len(carried)
+        carried.append(State(Empty(old.dtype, old.shape), old, ir.scatter(old, turn, value)))
+    if histories or (nesting.nest.op.outputs[count] in context.used and not is_exact):
+        place[count] = len(carried)
+        carried.append(State(ir.constant(0, _INT32), turn, turn + 1))
+    node = nested.repeat(carried, effects.checks)
+    context.effects.include(entry)
+    nesting.keep(node, cells, 1 + len(states))
+
+    found = {**starts, **{at: ir.broadcast(x, (rows_kept, *x.shape)) for at, x in kept.items()}}
+    found.update((at, node.outputs[number]) for at, number in place.items())
+    if is_exact:
+        found[count] = ir.constant(most, _INT32)
+    return [found[y.value_index] for y in context.outputs]
+
+
+def _test(nesting: _Nesting, effects: Effects, state: Mapping[int, Value]) -> Value:
+    (going,) = nesting.run(0, effects, state, [0])
+    if going.size != 1:
+        raise _NotOnTape
+    return ir.reshape(going, ())
+
+
+def _settle(
+    nesting: _Nesting, entry: Effects, starts: dict[int, Value]
+) -> tuple[dict[int, State], dict[int, Value], Effects]:
+    """Lowers the step until it keeps the shapes that it is given, and writes no other variables.
+
+    Returns the parts of the state that change, and the values for the histories by their outputs.
+    """
+    step, results = nesting.nest.bodies[1], nesting.demand.results
+    cells = list(entry.after)
+    for _ in range(_MOST_PASSES):
+        olds = {
+            at: Input(start.dtype, start.shape)
+            for at, start in starts.items()
+            if start.size and step.results[at] is not step.parameters[at]
+        }
+        effects = Effects(entry)
+        for cell in cells:
+            _storable(value := entry.current(cell), value)
+            effects.before[cell] = Input(value.dtype, value.shape)  # type: ignore[union-attr]
+        news = dict(zip(results, nesting.run(1, effects, starts | olds, results), strict=True))
+        grown = {
+            at: rows.grown_to(starts[at], news[at].shape)
+            for at in nesting.nest.buffers & starts.keys()
+        }
+        if len(effects.after.keys() | cells) > len(cells) or any(
+            value is not starts[at] for at, value in grown.items()
+        ):
+            cells = list(dict.fromkeys([*cells, *effects.after]))
+            starts.update(grown)
+            continue
+        for at, start in starts.items():
+            if news[at] is not start:
+                _storable(start, news[at])
+        for cell in cells:
+            _storable(effects.before[cell], effects.current(cell))
+        states = {at: State(starts[at], old, news[at]) for at, old in olds.items()}
+        return states, {at + 1: x for at, x in news.items() if at not in starts}, effects
+    raise _NotOnTape
