@@ -169,7 +169,8 @@ class Lowering:
             if isinstance(result, Ref) and tensor not in self.values:
                 self.cells[tensor], result = result.cell, result.written
             if isinstance(result, ir.Value):
-                result.origin = result.origin or op.name
+                source = ir.holder(result)
+                source.origin = source.origin or op.name
                 self.values.setdefault(tensor, result)
         return True
 

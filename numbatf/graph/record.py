@@ -145,7 +145,7 @@ class Op:
 
     def __call__(self, *arguments: Any, name: Any = None, **attrs: Any) -> Any:
         """Builds the op. Returns its output, a list if it may have several, or else itself."""
-        with name_scope(name or None, self.name, arguments) as scope:
+        with name_scope(name or None, self.name.lstrip("_"), arguments) as scope:
             inputs: list[Tensor] = []
             try:
                 attrs = self._complete(attrs)

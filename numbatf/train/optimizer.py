@@ -7,7 +7,7 @@ from numbatf import ops
 from numbatf.autodiff.backprop import gradients
 from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
-from numbatf.graph.graph import get_default_graph
+from numbatf.graph.graph import get_default_graph, graph_of
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.indexed_slices import IndexedSlices
@@ -116,7 +116,7 @@ class Optimizer:
         for _, variable in pairs:
             if not isinstance(variable, Variable):
                 raise NotImplementedError(f"Only a tf.Variable can be updated, not {variable!r}")
-        graph = pairs[0][1].graph
+        graph = graph_of([pairs[0][1]])
         with graph.as_default():
             with ops.init_scope():
                 self._create_slots([variable for _, variable in pairs])

@@ -144,9 +144,10 @@ class TensorArray:
     def _write(self, indices: Tensor, value: Any) -> TensorArray:
         value = ops.convert_to_tensor(value, name="value", preferred_dtype=self.dtype)
         if value.dtype.base_dtype is not self.dtype:
-            raise ValueError(
-                f"The TensorArray's dtype is {self.dtype.name}, but the value's {value.dtype.name}"
-            )
+            # As in TensorFlow, this is an error only if it is run.
+            text = f"The TensorArray's dtype is {self.dtype.name}, the value's {value.dtype.name}"
+            with ops.control_dependencies([ops.Assert(False, [text])]):
+                value = ops.identity(ops.zeros_like(value, self.dtype))
         rank = len(indices.sizes or ())
         element = sizes.with_rank_at_least(value.sizes, rank, "the value") and value.sizes[rank:]  # type: ignore[index]
         merged = sizes.merge(self._element[0], element, "Inconsistent shapes in a TensorArray:")

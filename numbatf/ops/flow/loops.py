@@ -83,7 +83,12 @@ def while_loop(
                 going = ops.logical_and(test.parameters[-1] < limit, going)
             test.results = [going]
         with step.building():
-            news = _next_state(call(step, body), loop_vars, leaves)
+            returned = call(step, body)
+            # With a limit, TensorFlow takes and gives a lone variable bare, even if it is a nest.
+            is_bare = maximum_iterations is not None and len(loop_vars) == 1
+            if not nest.is_nested(returned) or (is_bare and nest.is_nested(loop_vars[0])):
+                returned = [returned]
+            news = _next_state(returned, loop_vars, leaves)
             pairs = zip(step.parameters, structure.tensors_of(news), strict=False)
             step.results = [_kept_shape(*pair) for pair in pairs]
             step.results += [counter + 1 for counter in step.parameters[own:]]
@@ -93,8 +98,8 @@ def while_loop(
         for final, new in zip(finals, news, strict=True):
             if isinstance(final, TensorArray) and final._element is not new._element:
                 final._element, final._fixed_size = [None], None
-        result = nest.pack_sequence_as(loop_vars, finals)
-        return finals[0] if len(finals) == 1 and not return_same_structure else result
+        result = nest.pack_sequence_as(returned, finals)
+        return result[0] if is_bare or (len(finals) == 1 and not return_same_structure) else result
 
 
 def _invariants(leaves: Sequence[Any], given: Any) -> list[Shape]:
@@ -124,8 +129,6 @@ def _invariants(leaves: Sequence[Any], given: Any) -> list[Shape]:
 
 
 def _next_state(returned: Any, loop_vars: Any, leaves: Sequence[Any]) -> list[Any]:
-    if not nest.is_nested(returned):
-        returned = [returned]
     nest.assert_same_structure(list(loop_vars), list(returned))
     news = [
         after([item], ops.constant(True)) if isinstance(item, Operation) else item

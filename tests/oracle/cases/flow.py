@@ -78,6 +78,7 @@ for number in -1, 0, 1, 2, 7:
         i32(number),
         floats(2),
         gradients=1,
+        oracle=2,
     )
     for name, options in [("plain", {}), ("exclusive", {"exclusive": True})]:
         case(
@@ -102,7 +103,7 @@ def growing(tf, x):
     return tf.while_loop(
         lambda i, y: i < 3,
         lambda i, y: (i + 1, tf.concat([y, tf.tanh(y[-1:]) * x], 0)),
-        [0, x],
+        [0, tf.placeholder_with_default(x, [None, None])],
         [tf.TensorShape([]), tf.TensorShape([None, None])],
     )[1]
 
