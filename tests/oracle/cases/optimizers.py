@@ -296,3 +296,31 @@ def debiased_average(tf):
 fails(
     "an average of integers", lambda tf: tf.train.ExponentialMovingAverage(0.9).apply([tf.range(2)])
 )
+
+
+@program(tolerance=5)
+def steps_inside_branches_and_loops(tf):
+    table, go = tf.Variable(tf.eye(3), name="table"), tf.placeholder(tf.bool, [])
+    optimizer, averages = tf.train.AdamOptimizer(0.1), tf.train.ExponentialMovingAverage(0.5)
+    pairs = optimizer.compute_gradients(tf.reduce_sum(tf.exp(tf.gather(table, [2, 0, 2]))))
+    total = tf.reduce_sum(table)
+    branches = [
+        tf.cond(go, lambda: optimizer.apply_gradients(pairs), tf.no_op),
+        tf.cond(go, lambda: averages.apply([total]), tf.no_op),
+    ]
+
+    def body(i):
+        rows = tf.IndexedSlices(tf.ones([2, 3]), tf.stack([i, 1]))
+        with tf.control_dependencies(
+            [tf.train.AdagradOptimizer(0.1).apply_gradients([(rows, table)])]
+        ):
+            return i + 1
+
+    loop = tf.while_loop(lambda i: i < 3, body, [0], parallel_iterations=1)
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        for choice in True, False, True:
+            for op in branches:
+                session.run(op, {go: choice})
+        session.run(loop)
+        return state(tf, session)
