@@ -109,7 +109,17 @@ def _pool(
 ) -> Tensor:
     layout = data_format or "NHWC"
     ksize, strides = per_axis(ksize, layout, "ksize"), per_axis(strides, layout, "strides")
+    is_maxout = layout == "NHWC" and ksize == strides == [1, 1, 1, ksize[3]] and ksize[3] > 1
+    if op is MAX_POOL and is_maxout:
+        return _max_of_channels(x, ksize[3], name)
     return op(x, ksize=ksize, strides=strides, padding=padding, data_format=layout, name=name)
+
+
+def _max_of_channels(x: Any, count: int, name: str | None) -> Tensor:
+    """Maxout: the largest of each run of `count` channels."""
+    with ops.name_scope(name, "MaxPool", [x]) as scope:
+        *pixels, channels = ops.unstack(ops.shape(x), 4)
+        return ops.reduce_max(ops.reshape(x, [*pixels, channels // count, count]), 4, name=scope)
 
 
 def max_pool(

@@ -161,7 +161,7 @@ def loss(
 ) -> None:
     steps, batch, _ = scores.shape
     parts = tape.parts_for(30 * steps * (2 * labels.size + batch), batch)
-    work = tape.scratch((parts, (steps + 5) * (2 * min(labels.size, steps) + 5)), FLOAT64)
+    work = tape.scratch((parts, (steps + 5) * (2 * min(labels.size, steps) + 5)), scores.dtype)
     loops.zero(tape, loops.whole(shares))
     tape.call(_loss, scores, labels, spans, lengths, losses, shares, work, int(merges), parts)
 

@@ -13,7 +13,7 @@ import numpy as np
 from numba import prange
 
 from numbatf_kernels.codegen import jit, simd, target
-from numbatf_kernels.codegen.builder import Variable, either, loop, when
+from numbatf_kernels.codegen.builder import Variable, loop, when
 from numbatf_kernels.codegen.intrinsics import procedure, share
 from numbatf_kernels.codegen.simd import INT64, Pointer, Vec
 from numbatf_kernels.cpu import loops
@@ -22,24 +22,53 @@ from numbatf_kernels.tape import Tape
 from numbatf_kernels.window import Slide
 
 Array = Any
-_WIDTHS = 8, 4, 1  # the pixels in a tile
-_CHAINS = 4  # sums kept apart, so that each need not wait for the last
+_WIDTHS = 3, 1  # the pixels in a tile, or the taps in a tile of the filter's gradient
+_VECTORS = 4  # along the channels, so that a tile reads whole cache lines in order
+_STRETCH_BYTES = 4096  # of each row, which stay in the first cache while all the taps use them
 
 
-def _vectors(array: Pointer, channels: Vec) -> Iterator[tuple[Vec, int, Vec | None]]:
-    """Writes a loop over the channels. Gives the first, the lanes, and the last vector's mask."""
-    lanes = target.lanes(array.dtype.itemsize)
-    with loop(0, channels, lanes) as first:
-        for full in either(channels - first >= lanes):
-            yield first, lanes, None if full else simd.first_lanes(channels - first, lanes)
+class _Tile:
+    """Sums in registers: `width` rows, each of `count` vectors from channel `first`."""
+
+    def __init__(
+        self, dtype: np.dtype, width: int, first: Vec, count: int, mask: Vec | None
+    ) -> None:
+        self.lanes, self.first, self.mask = target.lanes(dtype.itemsize), first, mask
+        zero = simd.constant(first.builder, 0, dtype, self.lanes)
+        self.sums = [[Variable(zero) for _ in range(width)] for _ in range(count)]
+
+    def _load(self, row: Pointer, vector: int) -> Vec:
+        return (row + self.first + vector * self.lanes).load(self.lanes, self.mask)
+
+    def add_products(self, rows: Pointer, step: Vec, factors: Pointer) -> None:
+        for vector, sums in enumerate(self.sums):
+            factor = self._load(factors, vector)
+            for at, total in enumerate(sums):
+                total.set(self._load(rows + step * at, vector).fma(factor, total.get()))
+
+    def store(self, rows: Pointer, step: Vec, adds: bool) -> None:
+        for vector, sums in enumerate(self.sums):
+            for at, total in enumerate(sums):
+                row = rows + step * at
+                value = total.get() + self._load(row, vector) if adds else total.get()
+                (row + self.first + vector * self.lanes).store(value, self.mask)
 
 
-def _sums(array: Pointer, lanes: int, count: int) -> list[Variable]:
-    return [Variable(simd.constant(array.builder, 0, array.dtype, lanes)) for _ in range(count)]
+def _each_tile(dtype: np.dtype, width: Vec, channels: Vec) -> Iterator[_Tile]:
+    """Writes its body for each shape of tile, within the loops that cover the channels."""
+    lanes = target.lanes(dtype.itemsize)
+    wide, whole = channels - channels % (_VECTORS * lanes), channels - channels % lanes
+    for own in _WIDTHS:
+        with when(width.eq(own)):
+            for start, stop, count in (0, wide, _VECTORS), (wide, whole, 1):
+                with loop(start, stop, count * lanes) as first:
+                    yield _Tile(dtype, own, first, count, None)
+            with when(whole < channels):
+                yield _Tile(dtype, own, whole, 1, simd.first_lanes(channels - whole, lanes))
 
 
 @procedure
-def _tile(
+def _convolve(
     x: Pointer,
     w: Pointer,
     y: Pointer,
@@ -53,22 +82,10 @@ def _tile(
     pixels: Vec,
 ) -> None:
     """Sets `pixels` pixels of y, from the first one's offsets into x under each tap."""
-    for width in _WIDTHS:
-        with when(pixels.eq(width)):
-            for first, lanes, mask in _vectors(x, channels):
-                sums = _sums(x, lanes, width)
-                with (
-                    loop(0, height) as i,
-                    when(rows[i] >= 0),
-                    loop(0, length) as j,
-                    when(columns[j] >= 0),
-                ):
-                    weight = (w + (i * length + j) * channels + first).load(lanes, mask)
-                    source = x + rows[i] + columns[j] + first
-                    for at, total in enumerate(sums):
-                        total.set((source + x_step * at).load(lanes, mask).fma(weight, total.get()))
-                for at, total in enumerate(sums):
-                    (y + y_step * at + first).store(total.get(), mask)
+    for tile in _each_tile(x.dtype, pixels, channels):
+        with loop(0, height) as i, when(rows[i] >= 0), loop(0, length) as j, when(columns[j] >= 0):
+            tile.add_products(x + rows[i] + columns[j], x_step, w + (i * length + j) * channels)
+        tile.store(y, y_step, adds=False)
 
 
 @jit.helper
@@ -81,7 +98,9 @@ def _slide_rows(
         for at in range(len(tiles)):
             column, pixels, x_step, y_step = tiles[at, 0], tiles[at, 1], tiles[at, 2], tiles[at, 3]
             out, down, across = y[image, row, column], rows[row], columns[column]
-            _tile(x[image], w, out, down, across, height, length, channels, x_step, y_step, pixels)
+            _convolve(
+                x[image], w, out, down, across, height, length, channels, x_step, y_step, pixels
+            )
 
 
 @jit.kernel(parallel=True)
@@ -95,20 +114,27 @@ def _slide(
 
 @procedure
 def _add_products(
-    x: Pointer, dy: Pointer, out: Pointer, channels: Vec, x_step: Vec, pixels: Vec
+    x: Pointer,
+    dy: Pointer,
+    dw: Pointer,
+    channels: Vec,
+    pixels: Vec,
+    x_step: Vec,
+    taps: Vec,
+    x_down: Vec,
+    dw_down: Vec,
 ) -> None:
-    """Adds to each channel of `out` the sum, over `pixels` pixels, of x times dy."""
-    whole = pixels - pixels % _CHAINS
-    for first, lanes, mask in _vectors(x, channels):
-        sums = _sums(x, lanes, _CHAINS)
-        for start, stop, chains in (0, whole, sums), (whole, pixels, sums[:1]):
-            with loop(start, stop, len(chains)) as pixel:
-                for at, total in enumerate(chains):
-                    left = (x + (pixel + at) * x_step + first).load(lanes, mask)
-                    right = (dy + (pixel + at) * channels + first).load(lanes, mask)
-                    total.set(left.fma(right, total.get()))
-        result = sum((total.get() for total in sums), (out + first).load(lanes, mask))
-        (out + first).store(result, mask)
+    """Adds to `taps` taps, one below another, the sum over `pixels` pixels of x times dy."""
+    for tile in _each_tile(x.dtype, taps, channels):
+        with loop(0, pixels) as pixel:
+            tile.add_products(x + pixel * x_step, x_down, dy + pixel * channels)
+        tile.store(dw, dw_down, adds=True)
+
+
+@jit.helper
+def _within(shift: int, step: int, size: int, start: int, stop: int) -> tuple[int, int]:
+    """The part of range(start, stop) in which `shift + number * step` is in range(size)."""
+    return max(-(shift // step), start), min(-((shift - size) // step), stop)
 
 
 @jit.helper
@@ -116,22 +142,33 @@ def _correlate_rows(
     x: Array, dy: Array, dw: Array, down: Slide, across: Slide, span: tuple[int, int]
 ) -> None:
     channels = x.shape[3]
+    x_step, x_down = across.stride * channels, down.dilation * across.size * channels
+    stretch = max(_STRETCH_BYTES // (x_step * x.itemsize), 16)
     for number in range(*span):
         image, row = number // down.outputs, number % down.outputs
-        for i in range(down.taps):
-            source = row * down.stride + i * down.dilation - down.before
-            for j in range(across.taps * (0 <= source < down.size)):
-                shift = j * across.dilation - across.before
-                first = max(-(shift // across.stride), 0)
-                stop = min(-((shift - across.size) // across.stride), across.outputs)
-                if first < stop:
-                    left, right = (
-                        x[image, source, first * across.stride + shift],
-                        dy[image, row, first],
-                    )
+        top = row * down.stride - down.before
+        highest, end = _within(top, down.dilation, down.size, 0, down.taps)
+        for start in range(0, across.outputs, stretch):
+            for j in range(across.taps):
+                shift, i = j * across.dilation - across.before, highest
+                first, stop = _within(
+                    shift, across.stride, across.size, start, min(start + stretch, across.outputs)
+                )
+                while i < end and first < stop:
+                    taps = _WIDTHS[0] if end - i >= _WIDTHS[0] else 1
+                    under = x[image, top + i * down.dilation, shift + first * across.stride]
                     _add_products(
-                        left, right, dw[i, j], channels, across.stride * channels, stop - first
+                        under,
+                        dy[image, row, first],
+                        dw[i, j],
+                        channels,
+                        stop - first,
+                        x_step,
+                        taps,
+                        x_down,
+                        across.taps * channels,
                     )
+                    i += taps
 
 
 @jit.kernel(parallel=True)

@@ -1,5 +1,6 @@
 """The ops of tf.nn that load on first use."""
 
+from numbatf.ops.neural import old_ops
 from numbatf.ops.neural.batch_norm import *
 from numbatf.ops.neural.convolutions import *
 from numbatf.ops.neural.ctc import *

@@ -61,8 +61,8 @@ def _shuffled_cuts(state: ir.Value, size: int, count: int) -> ir.Value:
     kinds = [((count,), np.dtype(np.int32))]
     (order,) = ir.call(sampling.routine, [ir.index(bits, slice(-1))], kinds, sampling.shuffle, 0)
     widths = ir.reshape(ir.cast(order < size % count, np.float64) + size // count, (1, count))
-    kinds = [(widths.shape, widths.dtype)]
-    return ir.index(ir.call(sampling.routine, [widths], kinds, sampling.running_sums, 0)[0], 0)
+    sums = [(widths.shape, widths.dtype)]
+    return ir.index(ir.call(sampling.routine, [widths], sums, sampling.running_sums, 0)[0], 0)
 
 
 def _draw_cuts(x: Known, out: Known, context: LoweringContext) -> list[ir.Value]:

@@ -299,3 +299,99 @@ def skip_gram(tf):
         ]
         losses = [session.run([loss, step], batch)[0] for batch in batches]
         return losses, [(v.name, type(g).__name__, session.run(v)) for g, v in pairs]
+
+
+def imported(kind, **attrs):
+    """An op from a GraphDef as old as the first Inception's."""
+
+    def build(tf, *tensors):
+        graph = tf.GraphDef()
+        graph.versions.producer = 8
+        names = [f"x{at}" for at in range(len(tensors))]
+        for name, tensor in zip(names, tensors):
+            graph.node.add(name=name, op="Placeholder").attr[
+                "dtype"
+            ].type = tensor.dtype.as_datatype_enum
+        node = graph.node.add(name="y", op=kind, input=names)
+        for name, fields in dict(attrs, T={"type": 1}).items():
+            node.attr[name].CopyFrom(tf.AttrValue(**fields))
+        return tf.import_graph_def(graph, dict(zip(names, tensors)), ["y:0"])
+
+    return build
+
+
+case("BiasAddV1", imported("BiasAddV1"), IMAGES, floats(6), gradients=1)
+case(
+    "MaxPoolV2",
+    lambda tf, x: imported("MaxPoolV2", padding={"s": b"SAME"})(
+        tf, x, *[tf.constant([1, 2, 3, 1])] * 2
+    ),
+    IMAGES,
+    gradients=1,
+)
+for scales in False, True:
+    build = imported(
+        "BatchNormWithGlobalNormalization",
+        variance_epsilon={"f": 0.25},
+        scale_after_normalization={"b": scales},
+    )
+    case(
+        f"BatchNormWithGlobalNormalization {scales}",
+        build,
+        IMAGES,
+        *[floats(6, low=0.5)] * 4,
+        gradients=1,
+    )
+
+
+@program
+def arguments_may_be_variables_and_arrays(tf):
+    array = np.linspace(-1, 2, 24, dtype="float32").reshape(2, 2, 2, 3)
+    x, v = tf.Variable(array), tf.Variable([0.5, 1.0, 2.0])
+    table, ids = tf.Variable(array.reshape(8, 3)), tf.Variable([[7], [0]])
+    found = [
+        [tf.nn.moments(x, axes) for axes in ((1, 2), None)],
+        tf.nn.moments(x, tf.constant([0, 1]), keep_dims=True),
+        tf.nn.batch_normalization(x, v, v, v, v, 1e-5),
+        tf.nn.batch_normalization(x, 0.5, 2.0, 0.0, 1.0, 1e-5),
+        tf.nn.fused_batch_norm(x, v, v),
+        tf.nn.fused_batch_norm(array, v, v, v, v, is_training=False)[0],
+        tf.nn.embedding_lookup(array, 1),
+        tf.nn.embedding_lookup(table, ids, max_norm=1.0),
+        tf.nn.embedding_lookup(v, [2, 0], max_norm=1.0),
+        tf.nn.embedding_lookup(tf.constant(["a", "b"]), [1, 1, 0]),
+        tf.nn.embedding_lookup([table, table], 3),
+        tf.nn.sampled_softmax_loss(table, tf.zeros([8]), ids, table[:2], 3, 8, seed=1),
+        tf.nn.leaky_relu(v, np.float32(0.1)),
+        tf.nn.dropout(x, 0.5, x.shape, seed=2),
+        tf.nn.dropout(x, tf.placeholder_with_default(1.0, None)),
+        tf.nn.weighted_cross_entropy_with_logits(v, v, np.array([1.0, 2.0, 3.0])),
+        tf.losses.mean_squared_error(array, x, tf.Variable(2)),
+        tf.losses.absolute_difference([True, False, True], v, [True, True, False]),
+        tf.losses.sparse_softmax_cross_entropy(np.array([1, 0]), table[:2], np.array([1.0, 0.0])),
+        tf.losses.softmax_cross_entropy([[0, 1, 0]], table[:1]),
+        tf.losses.compute_weighted_loss(v, v),
+    ]
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    return session.run(found)
+
+
+@program(tolerance=10)
+def gradient_penalty(tf):
+    random = np.random.RandomState(0)
+    x = tf.constant(f32(random.randn(3, 4, 4, 2)))
+    weights = [
+        tf.Variable(f32(random.randn(*shape))) for shape in ([3, 3, 2, 3], [3], [2, 2, 3, 1])
+    ]
+    y = tf.nn.fused_batch_norm(tf.nn.conv2d(x, weights[0], 1, "SAME"), weights[1], weights[1])[0]
+    y = tf.nn.avg_pool(tf.nn.max_pool(tf.nn.leaky_relu(y), 3, 2, "SAME"), 2, 1, "SAME")
+    score = tf.nn.elu(tf.nn.depthwise_conv2d(y, weights[2], [1] * 4, "VALID"))
+    slopes = tf.sqrt(tf.reduce_sum(tf.square(tf.gradients(score, x)[0]), [1, 2, 3]))
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    return session.run(tf.gradients(tf.reduce_mean(tf.square(slopes - 1)), weights))
+
+
+case("fused of no images", nn("fused_batch_norm"), floats(0, 2, 2, 3), floats(3), floats(3))
+case("lookup of no ids", nn("embedding_lookup"), TABLE, ints(0, 2), gradients=1)

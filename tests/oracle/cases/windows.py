@@ -252,3 +252,40 @@ def quantized(tf):
         (y.dtype.name, tf.Session().run([tf.bitcast(y, f"{y.dtype.name[1:]}"), *ends]))
         for y, *ends in found
     ]
+
+
+case(
+    "max_pool of the channels",
+    nn("max_pool", [1, 1, 1, 3], [1, 1, 1, 3], "VALID"),
+    floats(2, 2, 3, 6),
+)
+
+
+@program
+def sizes_may_be_dimensions_and_arrays(tf):
+    x = tf.constant(np.arange(96, dtype="float32").reshape(2, 4, 4, 3))
+    w, height = np.ones((2, 2, 3, 3), "float32"), x.shape[1]
+    found = [
+        tf.nn.conv2d_transpose(x, w, x.get_shape(), ONE),
+        tf.nn.conv2d_transpose(x, w, np.array([2, 8, 8, 3]), (1, 2, 2, 1)),
+        tf.nn.conv2d_transpose(x, w, tf.stack([tf.shape(x)[0], height * 2, 8, 3]), TWO),
+        tf.nn.avg_pool(x, [1, height, height, 1], ONE, "VALID"),
+        tf.nn.pool(x, x.shape[1:3], "MAX", "VALID"),
+        tf.nn.convolution(x, w.astype("float32"), "SAME", dilation_rate=(1, 1), data_format="NHWC"),
+        tf.nn.conv1d(x[0], w[0], 1, "SAME", data_format="NHWC"),
+        tf.nn.conv1d(x[0], w[0], [1, 2, 1], "SAME"),
+    ]
+    return [y.shape.as_list() for y in found], tf.Session().run(found)
+
+
+@program
+def an_unknown_batch_keeps_the_other_sizes(tf):
+    x, w = tf.placeholder(tf.float32, [None, 9, 8, 3]), tf.ones([3, 3, 3, 2])
+    found = [
+        tf.nn.depthwise_conv2d(x, tf.Variable(w), ONE, "SAME", [2, 2]),
+        tf.nn.pool(x, [2, 2], "AVG", "VALID", [2, 2]),
+        tf.nn.atrous_conv2d(x, w, 2, "VALID"),
+        tf.nn.conv1d_transpose(x[:, 0], tf.ones([3, 2, 3]), [tf.shape(x)[0], 16, 2], 2),
+        tf.nn.max_pool(x, [1, 1, 1, 3], [1, 1, 1, 3], "VALID"),
+    ]
+    return [y.shape.as_list() for y in found]
