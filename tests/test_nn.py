@@ -68,6 +68,12 @@ def test_depthwise_is_the_same_on_several_threads(request):
         assert_close(found, expected)
 
 
+def test_depthwise_of_no_images_gives_the_filter_no_gradient():
+    arrays = np.zeros((0, 3, 3, 2), "float32"), filters(3, 3, 2, 1)
+    y, dx, dw = with_gradients(lambda x, w: tf.nn.depthwise_conv2d(x, w, 1, "SAME"), *arrays)
+    assert y.shape == dx.shape == (0, 3, 3, 2) and dw.shape == (3, 3, 2, 1) and not dw.any()
+
+
 def transposed(x, layout):
     shape = [2, 3, 6, 8] if layout == "NCHW" else [2, 6, 8, 3]
     return tf.nn.conv2d_transpose(x, filters(3, 3, 3, 2), shape, 2, data_format=layout)

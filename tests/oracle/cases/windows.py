@@ -163,14 +163,6 @@ case(
     floats(2, 5, 3, 7),
     gradients=1,
 )
-case(
-    "depthwise no images",
-    nn("depthwise_conv2d", ONE, "SAME"),
-    floats(0, 3, 3, 2),
-    floats(3, 3, 2, 1),
-    gradients=1,
-    oracle=2,
-)
 case("depthwise wrong channels", nn("depthwise_conv2d", ONE, "SAME"), IMAGES, floats(3, 3, 2, 1))
 case("depthwise wrong rank", nn("depthwise_conv2d", ONE, "SAME"), IMAGES, floats(3, 3, 3))
 case(
