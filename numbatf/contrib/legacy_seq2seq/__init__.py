@@ -1,0 +1,4 @@
+"""tf.contrib.legacy_seq2seq"""
+
+from numbatf.recurrent.legacy import *
+from numbatf.recurrent.legacy_losses import *

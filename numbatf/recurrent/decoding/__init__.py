@@ -1,0 +1,1 @@
+"""Decoders that run as a loop, with attention and beam search."""

@@ -1,0 +1,183 @@
+"""Nets that run as a loop, whose number of steps can differ from run to run."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numbatf import ops
+from numbatf.graph import nest, sizes
+from numbatf.graph.tensor import Tensor
+from numbatf.recurrent import batches
+from numbatf.recurrent.base import Step, check_cell, first_state
+from numbatf.recurrent.unrolled import lengths_tensor
+
+
+def _check_sequences(leaves: list[Tensor]) -> None:
+    leading: sizes.Shape = None
+    for x in leaves:
+        shape = sizes.with_rank_at_least(x.sizes, 3, "a recurrent net's input")
+        if shape is None or None in shape[2:]:
+            raise ValueError(f"All sizes of an input but the batch's and time's must be known: {x}")
+        leading = sizes.merge(leading, shape[:2], "The inputs' times and batch sizes,")
+
+
+def _checked_lengths(sequence_length: Any, batch_size: Any) -> Tensor:
+    lengths = lengths_tensor(sequence_length)
+    shape = ops.shape(lengths)
+    evidence = ["sequence_length has the shape", shape, "but the batch size is", batch_size]
+    fits = ops.reduce_all(ops.equal(shape, batch_size))
+    with ops.control_dependencies([ops.Assert(fits, evidence)]):
+        return ops.identity(lengths, "CheckSeqLen")
+
+
+def _dtype_of(state: Any) -> Any:
+    found = {part.dtype.base_dtype for part in nest.flatten(state)}
+    if len(found) != 1:
+        raise ValueError(f"The outputs need a dtype, and the state has no single one: {state}")
+    return found.pop()
+
+
+def run_steps(
+    step: Callable[[Any, Any], Step],
+    inputs: Any,
+    state: Any,
+    output_size: Any,
+    dtype: Any,
+    sequence_length: Any,
+) -> Step:
+    """The time-major outputs and the last state of `step`, over a nest of time-major tensors."""
+    leaves = nest.flatten(inputs)
+    count = bound = batches.size_along(leaves[0], 0)
+    batch_size, lengths = batches.best_effort_input_batch_size(leaves), None
+    if sequence_length is not None:
+        lengths = _checked_lengths(sequence_length, batch_size)
+        # The first step always runs, since it tells the outputs' shape.
+        bound = ops.minimum(count, ops.maximum(1, ops.reduce_max(lengths)))
+    state = nest.map_structure(batches.tensor_or_array, state)
+    dtype, sources = dtype or _dtype_of(state), nest.map_structure(batches.steps_of, inputs)
+    shapes = [batches.batch_shape(batch_size, size) for size in nest.flatten(output_size)]
+
+    def body(time: Tensor, arrays: Any, state: Any) -> tuple[Any, ...]:
+        output, following = step(nest.map_structure(lambda x: x.read(time), sources), state)
+        if lengths is not None:
+            finished = time >= lengths
+            output = batches.blanked(finished, output)
+            following = batches.held(finished, state, following)
+        return time + 1, batches.written(arrays, time, nest.flatten(output)), following
+
+    arrays = [ops.TensorArray(dtype, count, element_shape=shape) for shape in shapes]
+    start = ops.constant(0, name="time"), arrays, state
+    _, arrays, state = ops.while_loop(lambda time, *_: time < bound, body, start)
+    outputs = batches.stacked(arrays)
+    for output, shape in zip(outputs, shapes, strict=True):
+        output.set_shape(leaves[0].shape[:1] + shape)
+    return nest.pack_sequence_as(output_size, outputs), state
+
+
+def dynamic_rnn(
+    cell: Any,
+    inputs: Any,
+    sequence_length: Any = None,
+    initial_state: Any = None,
+    dtype: Any = None,
+    parallel_iterations: int | None = None,
+    swap_memory: bool = False,
+    time_major: bool = False,
+    scope: Any = None,
+) -> Step:
+    """The cell's outputs and last state, for inputs [batch, time, ...] or a nest of them.
+
+    Past its length, a sequence's outputs are zero and its state stays as it was.
+    """
+    check_cell(cell)
+    with ops.variable_scope(scope or "rnn"):
+        inputs = nest.map_structure(ops.convert_to_tensor, inputs)
+        _check_sequences(nest.flatten(inputs))
+        if not time_major:
+            inputs = nest.map_structure(batches.transpose_batch_time, inputs)
+        batch_size = batches.best_effort_input_batch_size(nest.flatten(inputs))
+        state = first_state(cell, initial_state, batch_size, dtype)
+        outputs, state = run_steps(cell, inputs, state, cell.output_size, dtype, sequence_length)
+        if not time_major:
+            outputs = nest.map_structure(batches.transpose_batch_time, outputs)
+        return outputs, state
+
+
+def bidirectional_dynamic_rnn(
+    cell_fw: Any,
+    cell_bw: Any,
+    inputs: Any,
+    sequence_length: Any = None,
+    initial_state_fw: Any = None,
+    initial_state_bw: Any = None,
+    dtype: Any = None,
+    parallel_iterations: int | None = None,
+    swap_memory: bool = False,
+    time_major: bool = False,
+    scope: Any = None,
+) -> tuple[tuple[Any, Any], tuple[Any, Any]]:
+    """`dynamic_rnn` both ways: the pair of outputs, both in the inputs' order, and of states."""
+    check_cell(cell_fw, "cell_fw")
+    check_cell(cell_bw, "cell_bw")
+
+    def run(cell: Any, inputs: Any, state: Any, scope: Any) -> Step:
+        return dynamic_rnn(
+            cell, inputs, sequence_length, state, dtype, time_major=time_major, scope=scope
+        )
+
+    def reverse(sequences: Any) -> Any:
+        return batches.reverse_time(sequences, sequence_length, 0 if time_major else 1)
+
+    with ops.variable_scope(scope or "bidirectional_rnn"):
+        with ops.variable_scope("fw") as own:
+            forward, state_fw = run(cell_fw, inputs, initial_state_fw, own)
+        with ops.variable_scope("bw") as own:
+            backward, state_bw = run(cell_bw, reverse(inputs), initial_state_bw, own)
+    return (forward, reverse(backward)), (state_fw, state_bw)
+
+
+def raw_rnn(
+    cell: Any,
+    loop_fn: Callable[..., Any],
+    parallel_iterations: int | None = None,
+    swap_memory: bool = False,
+    scope: Any = None,
+) -> tuple[Any, Any, Any]:
+    """A loop that a function steers. It gives what was emitted, as TensorArrays, and both states.
+
+    `loop_fn(time, cell_output, cell_state, loop_state)` returns (finished, next input, next cell
+    state, emitted, next loop state). It is first called at time 0 with None for the rest, and then
+    `emitted` is one example of what will be, or None for the cell's outputs.
+    """
+    check_cell(cell)
+    if not callable(loop_fn):
+        raise TypeError(f"loop_fn must be callable, not {loop_fn!r}")
+
+    def body(
+        time: Tensor, finished: Tensor, inputs: Any, arrays: Any, state: Any, extra: Any
+    ) -> tuple[Any, ...]:
+        output, cell_state = cell(inputs, state)
+        later = time + 1
+        ended, inputs, following, emitted, kept = loop_fn(later, output, cell_state, extra)
+        arrays = batches.written(arrays, time, batches.blanked(finished, emitted))
+        state = batches.held(finished, state, following)
+        return later, finished | ended, inputs, arrays, state, extra if kept is None else kept
+
+    with ops.variable_scope(scope or "rnn"):
+        time = ops.constant(0)
+        finished, inputs, state, example, extra = loop_fn(time, None, None, None)
+        nest.assert_same_structure(state, cell.state_size)
+        state = nest.map_structure(batches.tensor_or_array, state)
+        batch = nest.flatten(inputs)[0].shape[:1]
+        if example is None:
+            dtype, rows = nest.flatten(state)[0].dtype, batch[0].value
+            arrays = nest.map_structure(
+                lambda size: batches.growing(dtype, batches.batch_shape(rows, size)),
+                cell.output_size,
+            )
+        else:
+            arrays = nest.map_structure(
+                lambda x: batches.growing(x.dtype, batch + x.shape), example
+            )
+        start = time, finished, inputs, arrays, state, time if extra is None else extra
+        *_, arrays, state, last = ops.while_loop(batches.unfinished, body, start)
+        return arrays, state, None if extra is None else last
