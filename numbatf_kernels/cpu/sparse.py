@@ -1,5 +1,7 @@
 """Kernels on sparse tensors, given as a matrix of indices and a vector of values."""
 
+from typing import Any
+
 import numpy as np
 from numba import prange
 
@@ -82,7 +84,7 @@ def _merge(a: np.ndarray, b: np.ndarray, union: np.ndarray, slots: np.ndarray) -
     rank = a.shape[1]
     while i < len(a) and j < len(b):
         # Which list goes next is a coin toss, so it is worked out without a branch.
-        order = np.int64(0)
+        order: Any = 0
         for axis in range(rank):
             step = np.int64(a[i, axis] > b[j, axis]) - np.int64(a[i, axis] < b[j, axis])
             order = order + step * (order == 0)

@@ -294,8 +294,8 @@ class Beta(_Continuous):
 
     def _cdf(self, x: Tensor) -> Tensor:
         zeros = ops.zeros_like(self.total_concentration + x)
-        arguments = self.concentration1, self.concentration0, self._inside(x)
-        return ops.betainc(*(item + zeros for item in arguments))
+        a, b = self.concentration1 + zeros, self.concentration0 + zeros
+        return ops.betainc(a, b, self._inside(x) + zeros)
 
     def _entropy(self) -> Tensor:
         return _dirichlet_entropy(self._counts)

@@ -16,7 +16,7 @@ MALFORMED = "Invalid formatting on input string {!r}"
 MARKS = range(0xDC00, 0xE000)
 """MARKS[n] stands for n bytes that could not be decoded, as no true text has a lone surrogate."""
 
-DECODING = {
+DECODING: dict[str, Any] = {
     "input_encoding": ...,
     "errors": "replace",
     "replacement_char": 0xFFFD,

@@ -55,7 +55,7 @@ class RaggedTensorValue(_Nested):
 
     def to_list(self) -> list[Any]:
         """The rows as nested lists."""
-        items = self.values.to_list() if isinstance(self.values, _Nested) else self.values.tolist()
+        items = self.values.to_list() if self.ragged_rank > 1 else self.values.tolist()
         return [items[start:stop] for start, stop in itertools.pairwise(self.row_splits)]
 
     def __str__(self) -> str:
