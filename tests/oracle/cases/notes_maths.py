@@ -165,3 +165,10 @@ def operators_of_version_2(tf):
     logits = v2.random.uniform(shape=(10, 3), minval=-0.5, maxval=0.5, seed=1)
     drawn = v2.nn.softmax(logits), v2.random.categorical(logits, 2, seed=2)
     return evaluated(tf, [pairs, [f(numbers) for f in reductions], products, drawn])
+
+
+@program
+def cond(tf):
+    x, y, z = tf.constant(2), tf.constant(5), tf.constant(7)
+    tests = x < y, y < x
+    return evaluated(tf, [tf.cond(t, lambda: tf.add(x, z), lambda: tf.square(y)) for t in tests])
