@@ -12,6 +12,7 @@ from numbatf.graph.scopes import GraphKeys
 from numbatf.layers.component import Component, parts_of, snake_case
 from numbatf.layers.specs import InputSpec
 from numbatf.ops.scoping.scopes import VariableScope, get_variable, variable_scope
+from numbatf.ops.variable_options import VariableSynchronization
 
 __all__ = ["InputSpec", "Layer"]
 
@@ -55,6 +56,7 @@ class Layer(Component):
     _scope: VariableScope | None = None
     _reuse: Any = None
     _keras_style = False
+    _first_number = 1
 
     def __init__(
         self, trainable: bool = True, name: Any = None, dtype: Any = None, **kwargs: Any
@@ -131,5 +133,8 @@ class Layer(Component):
             return super()._make_weight(name, **options)
         with ops.init_scope():
             existing = set(map(id, ops.get_collection_ref(GraphKeys.GLOBAL_VARIABLES)))
+        if options["synchronization"] is VariableSynchronization.ON_READ:
+            # Statistics stay whole, to be assigned to. The open scope is this weight's own copy.
+            ops.get_variable_scope().set_partitioner(None)
         variable = get_variable(name, **options)
         return variable, existing.isdisjoint(map(id, parts_of(variable)))

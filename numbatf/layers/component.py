@@ -37,11 +37,12 @@ def snake_case(name: str) -> str:
     return f"private{words}" if words.startswith("_") else words
 
 
-def numbered_name(base: str) -> str:
-    """`base`, with a suffix from the second time that a graph is asked for it."""
+def numbered_name(base: str, first: int) -> str:
+    """`base` with a number that counts up from `first` in each graph. 0 is left out."""
     counts = _name_counts.setdefault(outermost(get_default_graph()), collections.Counter())
+    number = first + counts[base]
     counts[base] += 1
-    return base if counts[base] == 1 else f"{base}_{counts[base] - 1}"
+    return f"{base}_{number}" if number else base
 
 
 def parts_of(variable: Any) -> list[Any]:
@@ -58,6 +59,7 @@ class Component:
     input_spec: Any = None
     activity_regularizer: Callable[[Any], Any] | None = None
     _dtype: str | None = None
+    _first_number = 0
     _trainable_weights: list[Any]
     _non_trainable_weights: list[Any]
     _losses: list[Any]
@@ -85,7 +87,7 @@ class Component:
         """The last three arguments are hints: the first call's input decides the shapes."""
         self.trainable, self.activity_regularizer = trainable, activity_regularizer
         self._dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype.name
-        self._name = name or numbered_name(snake_case(type(self).__name__))
+        self._name = name or numbered_name(snake_case(type(self).__name__), self._first_number)
 
     @property
     def name(self) -> str:
@@ -213,6 +215,12 @@ class Component:
     def add_variable(self, *args: Any, **kwargs: Any) -> Any:
         """The older name of `add_weight`."""
         return self.add_weight(*args, **kwargs)
+
+    def _weight(self, role: str, shape: list[int], name: str = "", dtype: Any = None) -> Any:
+        """A weight with the layer's `<role>_initializer`, `_regularizer` and `_constraint`."""
+        settings = ("initializer", "regularizer", "constraint")
+        options = {setting: getattr(self, f"{role}_{setting}") for setting in settings}
+        return self.add_weight(name or role, shape, dtype, **options)
 
     def add_loss(self, losses: Any, inputs: Any = None) -> None:
         """Records tensors, or functions that give them, as terms of the training loss."""

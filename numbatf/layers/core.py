@@ -9,17 +9,20 @@ from numbatf.graph import dtypes
 from numbatf.graph.shapes import TensorShape
 from numbatf.layers import named
 from numbatf.layers.component import Component
+from numbatf.layers.geometry import channels_first
 from numbatf.layers.specs import InputSpec, known_size
 from numbatf.ops.scoping.initializers import Zeros
 
 ZEROS = Zeros()
 
 
-def choose(flag: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
+def choose(
+    flag: Any, if_true: Callable[[], Any], if_false: Callable[[], Any], name: str | None = None
+) -> Any:
     """One branch if the flag is known as the graph is built, and otherwise a cond of both."""
     known = static_flag(flag)
     if known is None:
-        return ops.cond(flag, if_true, if_false)
+        return ops.cond(flag, if_true, if_false, name=name)
     return if_true() if known else if_false()
 
 
@@ -35,37 +38,20 @@ def static_flag(flag: Any) -> bool | None:
     return bool(flag)
 
 
-def channels_first(data_format: str | None) -> bool:
-    """Whether the channels come straight after the batch axis."""
-    layout = "channels_last" if data_format is None else data_format.lower()
-    if layout not in ("channels_first", "channels_last"):
-        raise ValueError(
-            f"data_format must be 'channels_last' or 'channels_first', not {data_format!r}"
-        )
-    return layout == "channels_first"
-
-
 class Affine(Component):
-    """A layer with kernels, then a bias and an activation.
-
-    The weight `x` is made with the settings `x_initializer`, `x_regularizer` and `x_constraint`.
-    """
+    """A layer with kernels, then a bias and an activation."""
 
     bias: Any = None
+    _roles: tuple[str, ...] = ("kernel", "bias")
 
     def __init__(self, activation: Any, use_bias: bool, **kwargs: Any) -> None:
         for key in list(kwargs):
             role, _, setting = key.partition("_")
-            if role in ("kernel", "depthwise", "pointwise", "bias"):
+            if role in self._roles and setting in ("initializer", "regularizer", "constraint"):
                 value = kwargs.pop(key)
                 setattr(self, key, named.initializer(value) if setting == "initializer" else value)
         super().__init__(**kwargs)
         self.activation, self.use_bias = named.activation(activation), use_bias
-
-    def _weight(self, role: str, shape: list[int], name: str | None = None) -> Any:
-        settings = ("initializer", "regularizer", "constraint")
-        options = {setting: getattr(self, f"{role}_{setting}") for setting in settings}
-        return self.add_weight(name or role, shape, **options)
 
     def _build_bias(self, size: int) -> None:
         self.bias = self._weight("bias", [size]) if self.use_bias else None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from numbatf import ops
 from numbatf.graph import dtypes, nest
 from numbatf.graph.shapes import TensorShape, dimension_value
 
@@ -68,10 +69,18 @@ def check_inputs(specs: Any, inputs: Any, layer_name: str) -> None:
 
 def known_size(shape: Any, axis: int, layer_name: str) -> int:
     """The size of the axis that decides the shape of a layer's weights."""
-    size = TensorShape(shape).as_list()[axis]
+    rank = TensorShape(shape).ndims or 0
+    size = TensorShape(shape).as_list()[axis] if -rank <= axis < rank else None
     if size is None:
         raise ValueError(
-            f"Layer {layer_name} needs to know the size of its input's axis {axis} to make its "
-            f"weights, but the input's shape is {shape}. Use set_shape or tf.reshape"
+            f"Layer {layer_name} needs to know the size of its input's axis {axis}, "
+            f"but the input's shape is {shape}. Use set_shape or tf.reshape"
         )
     return size
+
+
+def sizes_of(tensor: Any) -> list[Any]:
+    """Each axis's size: a number where it is known, and otherwise a tensor."""
+    known = tensor.shape.as_list()
+    found = ops.shape(tensor) if None in known else known
+    return [found[axis] if size is None else size for axis, size in enumerate(known)]
