@@ -39,6 +39,12 @@ def _rows(parts: list[np.ndarray], sparse: int) -> list[tuple[np.ndarray, np.nda
     return inputs
 
 
+def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The weaker hash of pairs that tf.contrib uses when it is given no key."""
+    shifted = (first.view(np.int64) >> 4).view(np.uint64) + (first << np.uint64(10))
+    return first ^ (second + shifted + np.uint64(0x9E3779B97F4A7800))
+
+
 @CROSS.host
 def _(
     parts: list[np.ndarray], *, N: int, hashed_output: bool, num_buckets: int, hash_key: int
@@ -57,16 +63,17 @@ def _(
             values = elements.each(b"%d".__mod__, values)
         picked.insert(0, values.take((np.cumsum(counts) - counts).repeat(totals) + place))
     if hashed_output:
-        crossed = np.full(len(indices), hash_key % 2**64, np.uint64)
+        crossed = np.full(len(indices), (hash_key or hashes.SEED) % 2**64, np.uint64)
         for column in picked:
-            crossed = hashes.chained(crossed, column)
+            crossed = hashes.chained(crossed, column) if hash_key else _combined(crossed, column)
         crossed %= np.uint64(num_buckets or 2**63 - 1)
     else:
         crossed = elements.joined(picked, b"_X_")
     return [indices, crossed, [len(totals), totals.max(initial=0)]]
 
 
-def _cross(inputs: Sequence[Any], name: str | None, **attrs: Any) -> SparseTensor:
+def feature_cross(inputs: Sequence[Any], name: str | None, **attrs: Any) -> SparseTensor:
+    """The crosses as strings or as hashes. A `hash_key` of 0 selects tf.contrib's older hash."""
     kinds = SparseTensor | Tensor
     if not isinstance(inputs, list) or not all(isinstance(x, kinds) for x in inputs):
         raise TypeError("inputs must be a list of Tensors and SparseTensors")
@@ -82,7 +89,7 @@ def _cross(inputs: Sequence[Any], name: str | None, **attrs: Any) -> SparseTenso
 
 def cross(inputs: Sequence[Any], name: str | None = None) -> SparseTensor:
     """The crosses of sparse and dense matrices as strings, such as "a_X_1". Sparse ones lead."""
-    return _cross(inputs, name, hashed_output=False, num_buckets=0, hash_key=hashes.SEED)
+    return feature_cross(inputs, name, hashed_output=False, num_buckets=0, hash_key=hashes.SEED)
 
 
 def cross_hashed(
@@ -95,4 +102,4 @@ def cross_hashed(
     if num_buckets < 0:
         raise ValueError(f"num_buckets cannot be negative, as {num_buckets} is")
     key = hash_key or hashes.SEED
-    return _cross(inputs, name, hashed_output=True, num_buckets=num_buckets, hash_key=key)
+    return feature_cross(inputs, name, hashed_output=True, num_buckets=num_buckets, hash_key=key)

@@ -1,0 +1,12 @@
+"""The names of tf.contrib.framework that moved into the core. They load on first use."""
+
+from numbatf import (
+    TensorSpec,
+    argsort,
+    assert_same_float_dtype,
+    assert_scalar,
+    convert_to_tensor_or_sparse_tensor,
+    is_tensor,
+    sort,
+)
+from numbatf.train import init_from_checkpoint, list_variables, load_checkpoint, load_variable

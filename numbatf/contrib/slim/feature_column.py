@@ -1,0 +1,3 @@
+"""slim.feature_column"""
+
+from numbatf.contrib.layers.feature_column import *

@@ -1,0 +1,3 @@
+"""The names of slim that load on first use."""
+
+from numbatf.contrib.layers.later import *
