@@ -93,6 +93,27 @@ def test_a_loop_in_python_writes_its_array_in_place():
     assert not any("3908" in title for s in last.stages.values() for title in s._program.titles)
 
 
+@pytest.mark.parametrize("scope", ["", "again"])
+def test_loops_survive_a_graph_def_and_train_on(graph, scope):
+    w, x = tf.Variable([0.5, -1.0], name="w"), tf.placeholder(tf.float32, [None, 2], "x")
+
+    def step(h, row):
+        return tf.cond(row[0] > 0, lambda: tf.tanh(h * w + row), lambda: h * row)
+
+    y = tf.reduce_sum(tf.scan(step, x), name="y")
+    slope = tf.identity(tf.gradients(y, w)[0], "slope")
+    rows = [[1, 2], [-1, 3], [0.5, 0.1]]
+    with tf.Session() as session:
+        session.run(w.initializer)
+        expected = session.run([slope, slope], {x: rows})
+    saved = tf.GraphDef.FromString(graph.as_graph_def().SerializeToString())
+    with tf.Graph().as_default(), tf.Session() as session:
+        names = ["x:0", "y:0", "w:0", "slope:0", "w/Assign"]
+        x, y, w, slope, start = tf.import_graph_def(saved, return_elements=names, name=scope)
+        session.run(start)
+        np.testing.assert_allclose(session.run([slope, *tf.gradients(y, w)], {x: rows}), expected)
+
+
 MOVES = st.tuples(
     st.sampled_from(["keep", "turn", "add", "mix", "choose", "put"]), *[st.integers(0, 2)] * 2
 )

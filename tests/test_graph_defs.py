@@ -47,7 +47,8 @@ def test_every_op_survives_a_round_trip(family):
             tf.import_graph_def(original.as_graph_def(), name="")
         for op in original.get_operations():
             twin = imported.get_operation_by_name(op.name)
-            assert twin.node_def == op.node_def, case.name
+            # A body's arguments get new names, so a test of its own runs what is imported.
+            assert op.definition.nests or twin.node_def == op.node_def, case.name
             assert [y.dtype for y in twin.outputs] == [y.dtype for y in op.outputs], case.name
 
 

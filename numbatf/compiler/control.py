@@ -18,6 +18,7 @@ from numbatf.graph import errors
 from numbatf.graph.bodies import Body, Nest
 from numbatf.graph.tensor import Tensor
 from numbatf.ir import nested, rows
+from numbatf.ir.elementwise import is_zero, sparse_put
 from numbatf.ir.nested import Block, State
 from numbatf.ir.values import Call, Empty, Input, Reduce, Value
 
@@ -112,11 +113,11 @@ def lower_if(nesting: _Nesting) -> list[Value]:
 
     since, sides = Input(pred.dtype, ()).serial, [Effects(outer), Effects(outer)]
     found = [nesting.run(number, effects, {}, results) for number, effects in enumerate(sides)]
-    merged = [
-        _merge(first, second, at in nesting.nest.buffers, since)
+    pairs: list[list[Any]] = []
+    makers = [
+        _merge(first, second, at in nesting.nest.buffers, since, pairs)
         for at, first, second in zip(results, *found, strict=True)
     ]
-    pairs = [item for item in merged if not isinstance(item, Value)]
     first_cell, cells = len(pairs), list({**sides[0].after, **sides[1].after})
     for cell in cells:
         _storable(outer.current(cell), sides[0].current(cell))
@@ -125,8 +126,7 @@ def lower_if(nesting: _Nesting) -> list[Value]:
     blocks = [Block((), [pair[at] for pair in pairs], sides[at].checks) for at in (0, 1)]
     node = nested.branch(ir.reshape(pred, ()), blocks, since)
     nesting.keep(node, cells, first_cell)
-    outputs = iter(node.outputs)
-    return [item if isinstance(item, Value) else next(outputs) for item in merged]
+    return [make(node.outputs) for make in makers]
 
 
 def absent(tensor: Tensor) -> np.ndarray:
@@ -135,20 +135,40 @@ def absent(tensor: Tensor) -> np.ndarray:
     return np.full(shape, rows.blank(tensor.dtype.storage), tensor.dtype.storage)
 
 
-def _merge(first: Any, second: Any, is_buffer: bool, since: float) -> Any:
-    """An output's value if it needs no choosing, and else what each branch gives for it."""
+def _merge(
+    first: Any, second: Any, is_buffer: bool, since: float, pairs: list[list[Value]]
+) -> Callable[[Sequence[Value]], Value]:
+    """Adds to `pairs` what the branches must give for an output. Returns how to make it of that."""
+    at = len(pairs)
     if first is None or second is None:
         only = second if first is None else first
         if only.is_constant or ir.holder(only).serial < since:
-            return only
+            return lambda _: only
         unwritten = Empty(only.dtype, only.shape)
         first, second = (unwritten, only) if first is None else (only, unwritten)
     if is_buffer:
         first, second = rows.grown_to(first, second.shape), rows.grown_to(second, first.shape)
-    if first is second:
-        return first
-    _storable(first, second)
-    return first if not first.size or _same_constant(first, second) else [first, second]
+    if first is not second:
+        _storable(first, second)
+    if first is second or not first.size or _same_constant(first, second):
+        return lambda _: first
+    put = sparse_put(first if is_zero(second) else second)
+    if (
+        put is not None
+        and (is_zero(first) or is_zero(second))
+        and ir.holder(put.inputs[-1]).size == 1
+    ):
+        # The gradient of one row stays a row, so that a loop can add it up in place.
+        base, values, *offset = put.inputs
+        for part in values, *(ir.index(x, *[0] * x.rank) for x in offset):
+            zeros = ir.full(part.shape, 0, part.dtype)
+            pairs.append([part, zeros] if is_zero(second) else [zeros, part])
+        return lambda outputs: ir.reshape(
+            ir.put(base, outputs[at], put.strides, put.start, outputs[at + 1] if offset else None),
+            first.shape,
+        )
+    pairs.append([first, second])
+    return lambda outputs: outputs[at]
 
 
 def _same_constant(first: Value, second: Value) -> bool:

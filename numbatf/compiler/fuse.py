@@ -110,24 +110,23 @@ def _sink(order: list[Value]) -> dict[Value, Group]:
     """Each elementwise node joins the loop that first needs it, if that reads it in step."""
     group_of: dict[Value, Group] = {}
     users: dict[Value, list[tuple[Group, bool]]] = defaultdict(list)
+    overwritten: dict[Value, int] = {}
     for position in reversed(range(len(order))):
         node = order[position]
         group = _alone(position, node)
         if isinstance(node, Map | Take) and users[node]:
             first = min((user for user, _ in users[node]), key=lambda user: user.position)
             in_step = all(in_step for user, in_step in users[node] if user is first)
-            if in_step and not _reads_base(node, first.members[0]) and first.absorb(group):
+            # A `Put` can work in place only if nothing in or after its loop reads its base.
+            limit = min(overwritten.get(source, len(order)) for source, _ in reads(node))
+            if in_step and first.position < limit and first.absorb(group):
                 group = first
+        if isinstance(node, Put) and not node.inputs[0].is_constant:
+            overwritten[holder(node.inputs[0])] = position
         group_of[node] = group
         for source, in_step in reads(node):
             users[source].append((group, in_step))
     return group_of
-
-
-def _reads_base(node: Value, root: Value) -> bool:
-    """A `Put` can work in place only if nothing in its loop reads what it overwrites."""
-    base = holder(root.inputs[0]) if isinstance(root, Put) else None
-    return any(source is base for source, _ in reads(node))
 
 
 def _hoist(

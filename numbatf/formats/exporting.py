@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from numbatf.formats import attributes, initialized, messages, repeats, versions
+from numbatf.formats import attributes, initialized, messages, nests, repeats, versions
 from numbatf.graph import dtypes
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
@@ -23,7 +23,7 @@ def graph_def(ops: Iterable[Operation], add_shapes: bool = False) -> Any:
         repeats.expand(op, node, graph)
         if op.type == initialized.TYPE:
             initialized.expand(node, graph)
-        elif add_shapes and op.outputs:
+        elif add_shapes and op.outputs and not op.definition.nests:
             shapes = [tensor.shape for tensor in op.outputs]
             attributes.write(node.attr["_output_shapes"], op, "_output_shapes", shapes)
     return graph
@@ -44,6 +44,8 @@ def _write_node(node: Any, op: Operation) -> None:
     node.name, node.op, node.device = op.name, op.type, op.device
     node.input.extend(map(_input_name, op.inputs))
     node.input.extend(f"^{name}" for name in sorted(item.name for item in op.control_inputs))
+    if op.definition.nests:
+        return nests.write(node, op, graph_def)
     for key, value in op.all_attrs().items():
         # `_alias` is ours alone, and an import infers it from the name of a variable's read.
         if key != "_alias" and value is not None:

@@ -2,10 +2,10 @@
 
 import heapq
 import importlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from numbatf.formats import attributes, initialized, messages, versions
+from numbatf.formats import attributes, initialized, messages, nests, versions
 from numbatf.graph import errors
 from numbatf.graph.convert import REGISTRY, convert_to_tensor
 from numbatf.graph.dtypes import DType
@@ -60,9 +60,7 @@ def import_graph_def(
         raise TypeError("return_elements must be a list of strings.")
     if graph_def.versions.min_consumer > versions.GRAPH_DEF_VERSION:
         raise ValueError(f"The GraphDef needs version {graph_def.versions.min_consumer} or later")
-    nodes = _by_name(graph_def.node)
-    initialized.collapse(nodes)
-    _check_known({node.op for node in nodes.values()})
+    nodes = _known_nodes(graph_def)
     for item in (*input_map, *(wanted or ())):
         if _source(item)[0] not in nodes:
             raise ValueError(f"{item!r}, from input_map or return_elements, is not in the GraphDef")
@@ -74,19 +72,18 @@ def import_graph_def(
             _source(key): value if isinstance(value, Operation) else convert_to_tensor(value)
             for key, value in input_map.items()
         }
-    importer = _Importer(graph, mapped, graph_def.versions.producer)
-    names = graph.claim_names([prefix + node.name for node in order])
+    importer = _Importer(graph, mapped, graph_def.versions.producer, prefix)
     with graph.as_default(), graph.control_dependencies(None):
-        for node, claimed in zip(order, names, strict=True):
-            importer.add(node, claimed)
+        importer.add_all(order)
     for source in mapped:
         importer.original(source)
     return None if wanted is None else [importer.element(item) for item in wanted]
 
 
 class _Importer:
-    def __init__(self, graph: Graph, mapped: dict[Source, Any], producer: int) -> None:
-        self.graph, self.mapped, self.producer = graph, mapped, producer
+    def __init__(self, graph: Graph, mapped: dict[Source, Any], producer: int, prefix: str) -> None:
+        self.graph, self.mapped, self.producer, self.prefix = graph, mapped, producer, prefix
+        self.argument: Callable[[Any, Any], Tensor] | None = None  # in a body
         self.ops: dict[str, Operation] = {}
 
     def original(self, source: Source) -> Any:
@@ -109,6 +106,24 @@ class _Importer:
         text = name if isinstance(name, str) else name.decode()
         return self.resolve(_source(text)) if ":" in text else self.ops[_source(text)[0]]
 
+    def add_all(self, nodes: Sequence[Any]) -> None:
+        names = self.graph.claim_names([self.prefix + node.name for node in nodes])
+        for node, claimed in zip(nodes, names, strict=True):
+            self.add(node, claimed)
+
+    def fill(self, body: Graph, graph_def: Any, argument: Any) -> Callable[[str], Any]:
+        inner = _Importer(body, {}, self.producer, self.prefix)
+        inner.argument = argument
+        inner.add_all(list(_in_order(_known_nodes(graph_def))))
+        return inner.element
+
+    def create(self, node: Any, inputs: Sequence[Tensor], name: str, attrs: Any) -> Operation:
+        if node.op in nests.TYPES:
+            return nests.read(node, name, inputs, self.fill)
+        if node.op in nests.ARGUMENTS and self.argument is not None:
+            return self.argument(self.graph, node).op
+        return create_op(self.graph, node.op, inputs, name, attrs)
+
     def add(self, node: Any, name: str) -> None:
         sources = [_source(item) for item in node.input]
         inputs = [self.resolve(source) for source in sources if source[1] != _CONTROL]
@@ -120,8 +135,8 @@ class _Importer:
             del attrs["shape"]
         with self.graph.control_dependencies(controls), self.graph.device(node.device):
             try:
-                op = self.ops[node.name] = create_op(self.graph, node.op, inputs, name, attrs)
-            except (TypeError, ValueError) as error:
+                op = self.ops[node.name] = self.create(node, inputs, name, attrs)
+            except (KeyError, TypeError, ValueError) as error:
                 raise ValueError(f"Cannot import node '{node.name}': {error}") from None
         is_read = node.op == "Identity" and node.name == f"{sources[0][0]}/read" and not controls
         if is_read and inputs[0].dtype._is_ref_dtype:
@@ -138,6 +153,8 @@ def create_op(
     """Adds an op with exactly this name, given its attributes as AttrValue messages."""
     _check_known({op_type})
     definition: Op = REGISTRY[op_type]
+    if definition.nests:
+        raise ValueError(f"numbatf cannot read TensorFlow's {op_type} op")
     takes_list = any(argument.is_list for argument in definition.inputs)
     spare = len(inputs) - len(definition.inputs)
     if spare < -1 if takes_list else spare:
@@ -168,6 +185,13 @@ def _is_implied(key: str, value: Any) -> bool:
     if key in _USUAL:
         return value in _USUAL[key]
     return isinstance(value, int | float | str) and not value
+
+
+def _known_nodes(graph_def: Any) -> dict[str, Any]:
+    nodes = _by_name(graph_def.node)
+    initialized.collapse(nodes)
+    _check_known({node.op[node.op in nests.TYPES :] for node in nodes.values()})
+    return nodes
 
 
 def _check_known(types: set[str]) -> None:

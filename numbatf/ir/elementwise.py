@@ -117,16 +117,26 @@ def _simplified(name: str, values: Sequence[Value]) -> Value | None:
 
 def _added_in_place(total: Value, term: Value) -> Value | None:
     """Adding what is zero but for a few places, as a slice's gradient is, touches only those."""
-    put = holder(term)
-    if not isinstance(put, Put) or not is_whole(term) or term.shape != total.shape:
+    put = sparse_put(term)
+    if put is None or term.shape != total.shape or total.is_constant:
+        return None
+    if holder(put.inputs[1]) is holder(total):
+        return None
+    return Put([total, *put.inputs[1:]], put.strides, put.start, "add")
+
+
+def is_zero(value: Value) -> bool:
+    return _number(value) == 0
+
+
+def sparse_put(value: Value) -> Put | None:
+    """The `Put` that makes `value` by adding values to a few of its zeros, if there is one."""
+    put = holder(value)
+    if not isinstance(put, Put) or not is_whole(value) or put.combine not in (None, "add"):
         return None
     base, values, *offsets = put.inputs
     collides = put.combine is None and offsets and holder(offsets[0]).size > 1
-    if _number(base) != 0 or put.combine not in (None, "add") or collides or total.is_constant:
-        return None
-    if holder(values) is holder(total) or 2 * values.size > total.size:
-        return None
-    return Put([total, values, *offsets], put.strides, put.start, "add")
+    return put if is_zero(base) and not collides and 2 * values.size <= put.size else None
 
 
 Value.apply = staticmethod(apply)

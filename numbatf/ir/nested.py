@@ -51,8 +51,11 @@ def branch(pred: Value, sides: Sequence[Block], since: float) -> Branch:
     captured: dict[Value, Value] = {}
     closed = []
     for _, results, effects in sides:
-        inside = {node for node in ancestry([*results, *effects], since) if node.serial > since}
-        inside -= {node for node in inside if isinstance(node, Input)}  # variables first read here
+        inside = {
+            node
+            for node in ancestry([*results, *effects], since)
+            if node.serial > since and not node.is_constant and not isinstance(node, Input)
+        }
         closed.append((_close(results, inside, captured), effects))
     parameters = [Input(pred.dtype, ()), *captured.values()]
     return Branch([pred, *captured], [Block(parameters, *side) for side in closed])
@@ -83,17 +86,18 @@ def _close(
     """Gives the nodes inside a parameter in place of each value from outside."""
 
     def within(value: Value) -> Value:
-        if value in inside or isinstance(value, _EVERYWHERE):
-            return value
-        if isinstance(value, View):
+        if isinstance(value, View):  # a new one, as the old may be used outside too
             view = View(value.shape, [within(value.inputs[0])], value.strides, value.start)
             view.serial = view.inputs[0].serial + 0.25
             return view
+        if value in inside or isinstance(value, _EVERYWHERE):
+            return value
         if value not in captured:
             captured[value] = Input(value.dtype, value.shape)
             captured[value].serial = -1  # older than all that now read it
         return captured[value]
 
     for node in sorted(inside, key=lambda node: node.serial):
-        node.inputs = tuple(map(within, node.inputs))
+        if not isinstance(node, View):
+            node.inputs = tuple(map(within, node.inputs))
     return list(map(within, results))

@@ -137,9 +137,10 @@ def _require_within(indices: ir.Value, size: ir.Value, verb: str, context: Conte
 
 # `extents` has each row's own shape, or is empty while all the rows have the buffer's.
 EXTENTS = Op(
-    "_WriteExtents", "extents: int32, old: int32, new: int32, indices: int32, shape: int32 -> int32",
+    "_WriteExtents",
+    "extents: int32, old: int32, new: int32, indices: int32, shape: int32 -> int32",
     static=["old", "new", "shape"],
-).no_gradient()  # fmt: skip
+).no_gradient()
 
 
 @EXTENTS.lowering

@@ -66,7 +66,7 @@ def map_fn(
     infer_shape: bool = True,
     name: str | None = None,
 ) -> Any:
-    """`fn` of each row of `elems`, stacked. `dtype` is needed if the results differ from `elems`."""
+    """`fn` of each row of `elems`, stacked. `dtype` is needed if the results' differ."""
     with ops.name_scope(name, "map", nest.flatten(elems)):
         sweep = _Sweep(fn, elems)
         if dtype is None:
@@ -104,7 +104,7 @@ def scan(
     reverse: bool = False,
     name: str | None = None,
 ) -> Any:
-    """Each value of `total = fn(total, row)`, stacked. It starts as `initializer` or the first row."""
+    """Each `total = fn(total, row)`, stacked. It starts as `initializer` or the first row."""
     with ops.name_scope(name, "scan", nest.flatten(elems)):
         sweep = _Sweep(fn, elems, reverse)
         like = sweep.row(0) if initializer is None else initializer

@@ -10,7 +10,7 @@ from numbatf.ops.flow.arrays import TensorArray
 
 
 def converted(leaf: Any, like: Any = None) -> Any:
-    """A leaf as a tensor, unless it is made of tensors. A Python value tries the dtype of `like`."""
+    """A leaf as a tensor, unless it is made of tensors. A number tries the dtype of `like`."""
     if isinstance(leaf, TensorArray) or hasattr(leaf, "_components"):
         return leaf
     return ops.convert_to_tensor(leaf, preferred_dtype=getattr(like, "dtype", None))

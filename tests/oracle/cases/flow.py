@@ -29,7 +29,7 @@ for sign in 1, -1:
     case(f"cond {sign}", branching, side, floats(4), gradients=2)
     case(
         f"cond shapes differ {sign}",
-        lambda tf, x: tf.cond(x[0, 0] > 0, lambda: tf.sin(x[:2]), lambda: tf.cos(x)),
+        lambda tf, x: tf.reduce_sum(tf.cond(x[0, 0] > 0, lambda: tf.sin(x[:2]), lambda: tf.cos(x))),
         side,
         gradients=1,
     )
@@ -127,7 +127,7 @@ def collatz(tf, n, x):
 for turns in 0, 1, 5, 40:
     case(f"while {turns}", power, floats(2, 3), i32(turns), gradients=1)
 case("while until", until_large, floats(4, low=0.5), gradients=1, tolerance=4)
-case("while grows", growing, floats(1, 3), gradients=1)
+case("while grows", lambda tf, x: tf.reduce_sum(growing(tf, x) ** 2), floats(1, 3), gradients=1)
 case("while nested", nested_loops, floats(3), i32(4), gradients=1)
 case("while with cond", collatz, i32(27), floats(3, low=0.9, high=1.1), gradients=1, tolerance=8)
 case(
