@@ -1,4 +1,4 @@
-"""The names of tf.contrib.framework that moved into the core. They load on first use."""
+"""The names of tf.contrib.framework that load on first use."""
 
 from numbatf import (
     TensorSpec,
@@ -9,4 +9,6 @@ from numbatf import (
     is_tensor,
     sort,
 )
+from numbatf.contrib.framework.initializers import *
+from numbatf.contrib.framework.remapping import *
 from numbatf.train import init_from_checkpoint, list_variables, load_checkpoint, load_variable

@@ -4,18 +4,25 @@ from collections.abc import Sequence
 from typing import Any
 
 from numbatf import ops
+from numbatf.contrib.framework import nest
 from numbatf.graph import dtypes
 from numbatf.graph.graph import Graph, get_default_graph, graph_of
 from numbatf.layers.core import choose, static_flag
+from numbatf.ops.neural.weighting import squeezed_above
 
 __all__ = [
     "assert_scalar_int",
     "get_graph_from_inputs",
     "get_name_scope",
     "get_placeholders",
+    "prepend_name_scope",
+    "py_func",
     "reduce_sum_n",
+    "remove_squeezable_dimensions",
+    "smart_case",
     "smart_cond",
     "smart_constant_value",
+    "strip_name_scope",
     "with_same_shape",
     "with_shape",
 ]
@@ -90,3 +97,75 @@ def with_same_shape(expected_tensor: Any, tensor: Any) -> Any:
     return with_shape(
         expected_tensor.shape.as_list() if known else ops.shape(expected_tensor), tensor
     )
+
+
+def smart_case(
+    pred_fn_pairs: Any, default: Any = None, exclusive: bool = False, name: str = "smart_case"
+) -> Any:
+    """As `case`, but builds no branch that is already known not to run."""
+    pairs = []
+    for pred, function in (
+        pred_fn_pairs.items() if isinstance(pred_fn_pairs, dict) else pred_fn_pairs
+    ):
+        known = static_flag(pred)
+        if known and not exclusive:
+            default = function
+            break
+        if known is not False:
+            pairs.append((ops.convert_to_tensor(pred), function))
+    if not pairs and default is not None:
+        return default()
+    return ops.case(pairs, default, exclusive, name=name)
+
+
+def remove_squeezable_dimensions(predictions: Any, labels: Any, name: str | None = None) -> Any:
+    """Both tensors. If one has an axis more than the other, its last, of size 1, is dropped."""
+    with ops.name_scope(name, "remove_squeezable_dimensions", [predictions, labels]):
+        first, second = ops.convert_to_tensor(predictions), ops.convert_to_tensor(labels)
+        return squeezed_above(first, second, 1), squeezed_above(second, first, 1)
+
+
+def py_func(
+    func: Any,
+    args: Sequence[Any] = (),
+    kwargs: dict[str, Any] | None = None,
+    output_types: Any = None,
+    output_shapes: Any = None,
+    stateful: bool = True,
+    name: str | None = None,
+) -> Any:
+    """`tf.py_func` for nests. The types and shapes may be functions of the same arguments."""
+    if not isinstance(args, list | tuple) or not isinstance(kwargs, dict | None):
+        raise TypeError("args must be a list or a tuple, and kwargs a dict")
+    given = args, kwargs or {}
+    types, shapes = (
+        x(*given[0], **given[1]) if callable(x) else x for x in (output_types, output_shapes)
+    )
+
+    def flat(*arrays: Any) -> list[Any]:
+        positional, named = nest.pack_sequence_as(given, arrays)
+        return nest.flatten_up_to(types, func(*positional, **named))
+
+    outputs = ops.py_func(flat, nest.flatten(given), nest.flatten(types), stateful, name)
+    if shapes is not None:
+        for output, shape in zip(outputs, nest.flatten_up_to(types, shapes), strict=True):
+            output.set_shape(shape)
+    return nest.pack_sequence_as(types, outputs)
+
+
+def _marked(name: str) -> tuple[str, str]:
+    """The mark of a control input or a colocation, if there is one, and the name after it."""
+    mark = next((mark for mark in ("^", "loc:@") if name.startswith(mark)), "")
+    return mark, name.removeprefix(mark)
+
+
+def strip_name_scope(name: str, export_scope: str | None) -> str:
+    """An op's name without the scope that it starts with."""
+    mark, bare = _marked(name)
+    return mark + bare.removeprefix(f"{export_scope.removesuffix('/')}/") if export_scope else name
+
+
+def prepend_name_scope(name: str, import_scope: str | None) -> str:
+    """An op's name within a scope."""
+    mark, bare = _marked(name)
+    return f"{mark}{import_scope.removesuffix('/')}/{bare}" if import_scope else name

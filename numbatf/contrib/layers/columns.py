@@ -9,10 +9,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from numbatf import ops, train
+from numbatf.contrib.framework.remapping import read_vocabulary
 from numbatf.contrib.framework.variables import model_variable
 from numbatf.contrib.layers import embedding_ops
 from numbatf.contrib.layers.unweighted import sparse_without
@@ -262,12 +262,7 @@ class SparseVocabulary(Sparse):
         return self.size + self.num_oov_buckets
 
     def _number(self, values: Any) -> list[Any]:
-        keys = Path(self.vocabulary_file).read_text("utf-8-sig").split("\n")[: self.size]
-        if len(keys) < self.size or "" in keys:
-            line = [*keys, ""].index("") + 1
-            raise ValueError(
-                f"{self.vocabulary_file} must have {self.size} keys, but has none on line {line}"
-            )
+        keys = read_vocabulary(self.vocabulary_file, self.size)
         otherwise: Any = self.default_value
         if self.num_oov_buckets:
             otherwise = (

@@ -330,6 +330,71 @@ def restoring(tf):
 
 
 @program
+def remapping(tf):
+    framework = tf.contrib.framework
+    tf.Variable(draw("table", 3, 3), name="table"), tf.Variable(draw("bias", 3, 1), name="bias")
+    with tf.Session() as session, tempfile.TemporaryDirectory() as folder:
+        session.run(tf.global_variables_initializer())
+        path = tf.train.Saver().save(session, folder + "/model", write_meta_graph=False)
+        old, new, ones = folder + "/old", folder + "/new", tf.ones_initializer()
+        for name, text in (old, "a\nb\nc\n"), (new, "c\nx\na\nb\n"):
+            with open(name, "w") as file:
+                file.write(text)
+        starts = [
+            (
+                [5, 3],
+                framework.load_embedding_initializer(path, "table", 4, 3, old, new, 2, 1, ones),
+            ),
+            (
+                [4, 4],
+                framework.load_and_remap_matrix_initializer(
+                    path, "table", 4, 3, -1, old, new, old, new, 0, 1
+                ),
+            ),
+            ([4, 1], framework.load_linear_multiclass_bias_initializer(path, "bias", 4, old, new)),
+        ]
+        with tf.variable_scope("new", partitioner=tf.fixed_size_partitioner(2)):
+            made = [
+                tf.get_variable(f"v{at}", shape, initializer=first)
+                for at, (shape, first) in enumerate(starts)
+            ]
+        slot = framework.load_variable_slot_initializer(
+            path, "table", None, 3, 2, None, None, old, new
+        )
+        session.run(tf.global_variables_initializer())
+        return session.run([*map(tf.convert_to_tensor, made), slot([3, 2])]), raised(
+            lambda: slot([3, 5])
+        )
+
+
+@program
+def more_framework_helpers(tf):
+    framework, x = tf.contrib.framework, tf.constant(draw("x", 3, 1))
+    found = [
+        framework.smart_case(
+            [(False, lambda: 1 / 0), (flag(tf, False), lambda: x), (True, lambda: -x)],
+            lambda: 1 / 0,
+        ),
+        framework.remove_squeezable_dimensions(x, x[:, 0]),
+        framework.py_func(
+            lambda pair, k: {"sum": pair[0] + pair[1] * k},
+            [(x, x)],
+            {"k": 2.0},
+            {"sum": tf.float32},
+            {"sum": [3, 1]},
+        ),
+        framework.convolutional_delta_orthogonal(2.0, 1)([3, 2, 2, 3]),
+    ]
+    names = [
+        rename(name, "a/")
+        for name in ("a/b", "^a/b", "loc:@a/b", "ab/a/c")
+        for rename in (framework.strip_name_scope, framework.prepend_name_scope)
+    ]
+    with tf.Session() as session:
+        return session.run(found), found[2]["sum"].shape.as_list(), names
+
+
+@program
 def framework_helpers(tf):
     framework, nest = tf.contrib.framework, tf.contrib.framework.nest
     x = tf.placeholder(tf.float32, [None, 2], "x")
