@@ -244,6 +244,23 @@ def test_a_graph_that_cannot_be_exported_does_not_stop_a_save(graph, tmp_path, m
     assert "not the graph" in caplog.text
 
 
+def test_a_model_with_control_flow_imports_and_freezes(tmp_path):
+    w = tf.Variable(2.0)
+
+    def branch():
+        tf.add_to_collection("inner", w * 2)
+        return tf.while_loop(lambda x: x < 20, lambda x: x * w, [1.0])
+
+    tf.identity(tf.cond(w > 0, branch, lambda: -w), "y")
+    session = tf.Session()
+    w.load(3, session)
+    path = tf.train.Saver().save(session, tmp_path / "m")
+    with tf.Graph().as_default(), tf.Session() as session:
+        tf.train.import_meta_graph(path + ".meta").restore(session, path)
+        frozen = tf.graph_util.convert_variables_to_constants(session, session.graph_def, ["y"])
+        assert session.run(["y:0", *tf.import_graph_def(frozen, None, ["y:0"])]) == [27, 27]
+
+
 def test_text_files_lose_their_byte_order_mark_and_survive_reuse(tmp_path):
     with tf.gfile.GFile(tmp_path / "f", "w") as file:
         file.write("\ufeffa\r\n")
