@@ -83,6 +83,12 @@ def train(text: str, epochs: int, units: int) -> None:
         print("".join(alphabet[at] for at in model.write(session, test[:STEPS], 400)))
 
 
+def reference() -> str:
+    """The words of Python's language reference, without the rules and spaces of its tables."""
+    words = " ".join(topics.values()).split()
+    return " ".join(word for word in words if any(map(str.isalnum, word)))
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """The command line."""
     name = "python -m numbatf.examples.language_model"
@@ -95,7 +101,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if min(options.epochs, options.units) < 1:
         parser.error("--epochs and --units must be at least 1")
     try:
-        text = options.file.read_text("utf-8-sig") if options.file else "".join(topics.values())
+        text = options.file.read_text("utf-8-sig") if options.file else reference()
     except (OSError, UnicodeDecodeError) as error:
         sys.exit(f"error: cannot read {options.file} as UTF-8 text: {error}")
     if len(text) < SHORTEST:

@@ -8,9 +8,9 @@ from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Tensor, TensorLike
 
 
-def size_along(x: Tensor, axis: int) -> Any:
+def size_along(x: Any, axis: int) -> Any:
     """A size as a number if it is known, and otherwise as a tensor."""
-    size = None if x.sizes is None else x.sizes[axis]
+    size = TensorShape(x.shape)[axis].value
     return ops.shape(x)[axis] if size is None else size
 
 
@@ -35,7 +35,7 @@ def _as_shape(size: Any) -> TensorShape:
 
 def batch_shape(batch_size: Any, size: Any) -> TensorShape:
     """The static shape of a batch of items of that size."""
-    return _as_shape([None] if batch_size is None else batch_size) + _as_shape(size)
+    return (_as_shape(batch_size) or TensorShape([None])) + _as_shape(size)
 
 
 def zeros(size: Any, batch_size: Any, dtype: Any) -> Any:

@@ -119,6 +119,8 @@ class GRUCell(MatrixCell, OneState):
 class LSTMCell(MatrixCell, TwoStates):
     """An LSTM, with optional peepholes, a limit on the memory, and a projection of the output."""
 
+    _peepholes: Sequence[Any] = ()
+
     def __init__(
         self,
         num_units: int,
@@ -153,7 +155,6 @@ class LSTMCell(MatrixCell, TwoStates):
         shape = [depth + self.output_size, 4 * units]
         self._kernel = weight("kernel", shape, self._num_unit_shards)
         self._bias = self._add_bias("bias", 4 * units)
-        self._peepholes: Sequence[Any] = ()
         if self._use_peepholes:
             keep, write, read = (weight(f"w_{gate}_diag", [units]) for gate in "fio")
             self._peepholes = write, keep, read

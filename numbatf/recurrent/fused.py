@@ -107,7 +107,7 @@ class LSTMBlockWrapper(Layer):
         self, inputs: Any, initial_state: Any = None, dtype: Any = None, sequence_length: Any = None
     ) -> Step:
         """The outputs, in the form of the inputs, and the last LSTMStateTuple."""
-        x = ops.stack(inputs) if isinstance(inputs, list) else inputs
+        x = ops.stack(inputs) if isinstance(inputs, list) else ops.convert_to_tensor(inputs)
         sizes.with_rank(x.sizes, 3, "a fused LSTM's input")
         if initial_state is None:
             if dtype is None:

@@ -119,6 +119,7 @@ class DropoutWrapper(Wrapper):
         for at, x in enumerate(leaves):
             if chosen[at] and self._noise:
                 leaves[at] = x / keep_prob * ops.floor(keep_prob + self._noise[kind][at])
+                leaves[at].set_shape(x.shape)
             elif chosen[at]:
                 leaves[at] = ops.dropout(x, rate=1 - keep_prob, seed=self._seed_for(kind, at))
         return nest.pack_sequence_as(values, leaves)

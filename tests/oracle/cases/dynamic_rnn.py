@@ -116,6 +116,68 @@ model(
 )
 
 
+def unshaped(tf, feeds):
+    """Placeholders with no shape, as programs often leave those for scalars and lengths."""
+    rnn, keep, lengths = tf.nn.rnn_cell, tf.placeholder(tf.float32), tf.placeholder(tf.int32)
+    batch, x = feeds(2, "int32"), feeds.floats(2, 3, 4, unknown=1)
+    feeds.update({keep: 1.0, lengths: [3, 1]})
+    lower = rnn.DropoutWrapper(rnn.BasicLSTMCell(3), keep, keep, keep)
+    upper = rnn.DropoutWrapper(rnn.GRUCell(3), keep, keep, keep, True, 3, tf.float32)
+    stack = rnn.MultiRNNCell([lower, upper])
+    state = stack.zero_state(batch, tf.float32)
+    unrolled = tf.nn.static_rnn(stack, tf.unstack(x, axis=1)[:2], state, None, lengths)
+    return tf.nn.dynamic_rnn(stack, x, lengths, state), unrolled
+
+
+def documents(tf, feeds):
+    """A net over each document's sentences, inside a loop over the documents."""
+    cell = tf.nn.rnn_cell.GRUCell(3)
+    inputs = feeds.floats(2, 2, 3, 4, unknown=3), feeds([[1, 2], [3, 0]], "int32", 2)
+    return tf.map_fn(lambda x: tf.nn.dynamic_rnn(cell, *x, dtype=tf.float32)[1], inputs, tf.float32)
+
+
+def scope_defaults(tf, feeds):
+    def halved(getter, *args, **kwargs):
+        return tf.convert_to_tensor(getter(*args, **kwargs)) * 0.5
+
+    x, rnn = feeds.floats(2, 3, 4), tf.contrib.rnn
+    start = tf.get_variable("start", [2, 3])
+    with tf.variable_scope("a", regularizer=tf.nn.l2_loss, use_resource=True):
+        x = tf.nn.dynamic_rnn(rnn.BasicRNNCell(3), x, initial_state=start)[0]
+    with tf.variable_scope("b", custom_getter=halved, partitioner=tf.fixed_size_partitioner(2)):
+        x = tf.nn.dynamic_rnn(rnn.OutputProjectionWrapper(rnn.UGRNNCell(3), 2), x, None, start)[0]
+    return x, tf.losses.get_regularization_loss()
+
+
+def by_a_flag(tf, feeds):
+    cell, x = tf.nn.rnn_cell.BasicRNNCell(3), feeds.floats(2, 3, 4)
+    runs = [lambda y=y: tf.nn.dynamic_rnn(cell, y, [3, 2], dtype=tf.float32)[0] for y in (x, -x)]
+    return tf.cond(feeds(False), *runs)
+
+
+model("unshaped placeholders", unshaped, gradients=False)
+model("documents", documents)
+model("scope defaults", scope_defaults, gradients=False)
+model("in a branch", by_a_flag, gradients=False)
+model(
+    "arrays of doubles",
+    lambda tf, feeds: tf.nn.dynamic_rnn(
+        tf.nn.rnn_cell.LSTMCell(np.int64(3)),
+        drawn("x", 2, 3, 4).astype("float64"),
+        np.array([3.0, 2.0]),
+        dtype=tf.float64,
+    ),
+    gradients=False,
+)
+model(
+    "halves",
+    lambda tf, feeds: tf.nn.dynamic_rnn(
+        tf.nn.rnn_cell.GRUCell(3), feeds(drawn("x", 2, 3, 4), "float16"), dtype=tf.float16
+    ),
+    gradients=False,
+)
+
+
 @program
 def names_of_outputs(tf):
     x, cell = tf.zeros([2, 3, 4]), tf.nn.rnn_cell.GRUCell(3)
@@ -166,4 +228,5 @@ def refused(name, shape, lengths=None, dtype="float32"):
 refused("rank two", [2, 3])
 refused("unknown depth", [2, 3, None])
 refused("no dtype", [2, 3, 4], dtype=None)
+refused("another dtype", [2, 3, 4], dtype="float64")
 refused("too few lengths", [None, 3, 4], [3])

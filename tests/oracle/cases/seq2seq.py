@@ -158,6 +158,37 @@ def beams(p, width=3, end=0, history=False, **options):
     return p.s.dynamic_decode(decoder, maximum_iterations=5)
 
 
+def located(p):
+    """A user's mechanism, built on one of ours as speech synthesizers build theirs."""
+
+    class Located(p.s.BahdanauAttention):
+        def __call__(self, query, state):
+            with p.tf.variable_scope(None, "located", [query]):
+                sums = self.keys + self.query_layer(query)[:, None] + state[..., None]
+                scores = p.tf.reduce_sum(p.tf.get_variable("v", [2]) * p.tf.tanh(sums), 2)
+            alignments = self._probability_fn(scores, state)
+            return alignments, state + alignments
+
+    return p.decode(p.s.AttentionWrapper(p.gru, Located(2, p.memory, p.lengths)), p.teacher())
+
+
+def shared_by_three(p):
+    """One cell and one layer, for training, for greedy decoding and for a beam search."""
+    s, layer, found = p.s, p.tf.layers.Dense(SYMBOLS), []
+    state = p.gru.zero_state(BATCH, p.tf.float32)
+    for decoder in [
+        s.BasicDecoder(p.gru, p.teacher(), state, layer),
+        s.BasicDecoder(p.gru, s.GreedyEmbeddingHelper(p.table, p.starts, 0), state, layer),
+        s.BeamSearchDecoder(p.gru, p.table, p.starts, 0, s.tile_batch(state, 2), 2, layer),
+    ]:
+        with p.tf.variable_scope("decode", reuse=bool(found)):
+            found.append(s.dynamic_decode(decoder, maximum_iterations=p.steps[0] * 2)[0])
+    return found
+
+
+decoding("a user's mechanism", located, 1, gradients=False)
+decoding("shared by three", shared_by_three, gradients=False)
+decoding("no steps", lambda p: p.decode(p.gru, p.teacher(), maximum_iterations=0), gradients=False)
 decoding("two memories", two_memories, 1)
 decoding("counted steps", counted_steps, gradients=False)
 decoding("beams", beams, gradients=False)
