@@ -58,10 +58,15 @@ class RandomGraph:
         self.random, self.dtype = np.random.default_rng(seed), dtype
         self.nodes, self.leaves, self.feeds = [], [], {}
         self.variables, self.writes = {}, {}  # each variable's node, and its last write
+        self.depth = 0  # of branches
         self.leaf(self.lengths(self.pick([1, 2, 2, 3, 3, 4])))
+        self.grow(steps)
+
+    def grow(self, steps):
         kinds = [self.unary, self.binary, self.binary, self.binary, self.select, self.reduce]
         kinds += [self.reduce, self.transpose, self.reshape, self.slice, self.concat, self.gather]
         kinds += [self.rearrange, self.matmul, self.along, self.write, self.write]
+        kinds += [self.cond, self.loop]
         while steps:
             try:
                 node = self.pick(kinds)(self.operand())
@@ -89,7 +94,7 @@ class RandomGraph:
         return self.pick(self.nodes[-self.pick([1, 1, 3, 100]) :])
 
     def leaf(self, shape):
-        need(math.prod(shape) <= MOST_ELEMENTS)
+        need(math.prod(shape) <= MOST_ELEMENTS and not self.depth)
         value = np.asarray(self.random.uniform(-1, 1, shape), self.dtype)
         kind = self.pick(["fed", "fed", "variable", "variable", "constant"])
         if kind == "fed":
@@ -135,10 +140,12 @@ class RandomGraph:
         """Rounding must not be able to change a comparison."""
         need(np.abs(gaps).min(initial=1) > {"float32": 1e-4, "float64": 1e-10}[self.dtype])
 
-    def unary(self, x):
+    def unary(self, x, name=None):
         t, v = x.tensor, x.value
         other = "float64" if self.dtype == "float32" else self.dtype
-        name = self.pick(["tanh", "exp", "square", "negative", "relu", "abs", "rsqrt", "cast"])
+        name = name or self.pick(
+            ["tanh", "exp", "square", "negative", "relu", "abs", "rsqrt", "cast"]
+        )
         if name in ("relu", "abs"):
             self.clear_of(v)
         build, value, slope = {
@@ -155,8 +162,11 @@ class RandomGraph:
 
     def binary(self, x):
         x, y = [x, self.broadcasting_with(x)][:: self.pick([1, -1])]
-        a, b = x.value, y.value
         name = self.pick(["add", "add", "subtract", "multiply", "multiply", "divide", "maximum"])
+        return self.combine(name, x, y)
+
+    def combine(self, name, x, y):
+        a, b = x.value, y.value
         if name == "maximum":
             self.clear_of(a - b)
         build, value, da, db = {
@@ -245,11 +255,14 @@ class RandomGraph:
         need(limit)
         shape = [self.pick(LENGTHS[:13]) for _ in range(rank)]
         values = np.asarray(self.random.integers(0, limit, shape, self.pick(["int32", "int64"])))
-        if self.chance(0.3):
-            return tf.constant(values), values
-        tensor = tf.placeholder(values.dtype, values.shape)
-        self.feeds[tensor] = values
-        return tensor, values
+        return self.given(values), values
+
+    def given(self, array):
+        if self.depth or self.chance(0.3):
+            return tf.constant(array)
+        tensor = tf.placeholder(array.dtype, array.shape)
+        self.feeds[tensor] = array
+        return tensor
 
     def gather(self, x):
         axis = self.axis(x)
@@ -289,7 +302,7 @@ class RandomGraph:
 
     def write(self, _):
         """Each write follows the last to its variable, and other reads see the first value."""
-        need(self.variables)
+        need(self.variables and not self.depth)
         variable = self.pick(list(self.variables))
         old = self.writes.get(variable, self.variables[variable])
         kind = self.pick(["assign", "assign_sub", "scatter_add"])
@@ -306,6 +319,50 @@ class RandomGraph:
             tensor = tf.stop_gradient(getattr(tf, kind)(variable, *operands))
         self.writes[variable] = Node(tensor, value)
         return self.writes[variable]
+
+    def cond(self, x):
+        need(self.depth < 2)
+        truth, results = self.chance(), []
+
+        def branch():
+            outside, self.nodes, self.depth = self.nodes, [*self.nodes], self.depth + 1
+            self.grow(self.pick([0, 1, 3]))
+            y = self.nodes[-1]
+            if y.shape != x.shape:
+                share = 1 / max(y.value.size, 1)
+                edge = y, lambda dy, shape=y.shape: np.full(shape, dy * share)
+                y = Node(tf.reduce_sum(y.tensor) * share, y.value.sum() * share, edge)
+                y = self.combine("add", x, y)
+            self.nodes, self.depth = outside, self.depth - 1
+            results.append(y)
+            return y.tensor
+
+        tensor = tf.cond(self.given(np.array(truth)), branch, branch)
+        return mapped(tensor, results[not truth].value, (results[not truth], 1))
+
+    def loop(self, x):
+        """Two values, which trade places on each turn."""
+        y, outer, axis = self.like(x.shape), self.like(x.shape), self.axis(x)
+        names = [self.pick(["add", "subtract", "multiply"]) for _ in range(2)]
+        turns, flips = self.pick([0, 1, 2, 3]), self.chance()
+
+        def turn(a, b):
+            c = moved(tf.reverse(a.tensor, [axis]), lambda v: np.flip(v, axis), a) if flips else a
+            c = self.combine(names[0], c, self.combine(names[1], b, outer))
+            return self.unary(c, "tanh"), a
+
+        def tensors(*nodes):
+            return [tf.reshape(node.tensor, x.shape) for node in nodes]
+
+        def body(at, a, b):
+            return [at + 1, *tensors(*turn(Node(a, x.value), Node(b, y.value)))]
+
+        limit = self.given(np.array(turns, "int32"))
+        _, *found = tf.while_loop(lambda at, a, b: at < limit, body, [0, *tensors(x, y)])
+        unrolled, which = (x, y), self.pick([0, 1])
+        for _ in range(turns):
+            unrolled = turn(*unrolled)
+        return mapped(found[which], unrolled[which].value, (unrolled[which], 1))
 
     def gradients(self):
         """Nodes for the gradients at the leaves, of the last node and one other."""
