@@ -102,11 +102,9 @@ def _as_bytes(image: np.ndarray, bad_color: np.ndarray) -> np.ndarray:
 
 
 def _png(pixels: np.ndarray) -> bytes:
-    from PIL import Image
+    from numbatf.ops.pictures import png  # and with it Pillow, which most programs never need
 
-    file = io.BytesIO()
-    Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(file, "PNG")
-    return file.getvalue()
+    return png.encode(pixels)
 
 
 @_op(

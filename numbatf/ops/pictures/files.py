@@ -1,0 +1,66 @@
+"""Decoding an image file of any format, which its first bytes tell."""
+
+import io
+from typing import Any
+
+import numpy as np
+from PIL import BmpImagePlugin, GifImagePlugin, Image
+
+from numbatf.ops.pictures import jpeg, png
+from numbatf.ops.pictures.pixels import as_array, check_size, reading, with_channels
+
+GIF_MAGIC, BMP_MAGIC = b"GIF8", b"BM"
+
+
+def frames(
+    data: bytes, channels: int, is_wide: bool = False, most: int | None = None, **options: Any
+) -> np.ndarray:
+    """[frames, height, width, channels], up to `most` frames. The `options` are for a JPEG."""
+    if data.startswith(png.MAGIC):
+        return png.decode(data, channels, is_wide)[None]
+    if data.startswith(jpeg.MAGIC):
+        pixels = jpeg.decode(data, channels, **options)[None]
+    elif data.startswith(GIF_MAGIC):
+        pixels = with_channels(_gif(data, most), channels)
+    elif data.startswith(BMP_MAGIC):
+        pixels = with_channels(_bmp(data), channels)[None]
+    else:
+        found = f"data that starts with {data[:16]!r}" if data else "an empty file"
+        raise ValueError(f"Expected an image (JPEG, PNG, GIF or BMP), but got {found}")
+    return pixels * np.uint16(257) if is_wide else pixels
+
+
+class _Whole(io.BytesIO):
+    """A file that must not be read past its end, which Pillow takes for a GIF's last frame."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = super().read(size)
+        if size and not data:
+            raise ValueError("it is cut short")
+        return data
+
+
+def _gif(data: bytes, most: int | None) -> np.ndarray:
+    with reading("GIF", data):
+        # Before Pillow sees it, as it makes a canvas while it reads the header.
+        check_size(*(int.from_bytes(data[at : at + 2], "little") for at in (6, 8)))
+        image = GifImagePlugin.GifImageFile(_Whole(data))
+        count = min(image.n_frames, most or image.n_frames)
+        check_size(*image.size, count)
+        result = np.empty((count, image.height, image.width, 3), np.uint8)
+        for at in range(count):
+            image.seek(at)
+            if image.size != result.shape[2:0:-1]:
+                raise ValueError(f"frame {at} lies outside the picture")
+            result[at] = np.asarray(image.convert("RGBA"))[..., :3]
+        return result
+
+
+def _bmp(data: bytes) -> np.ndarray:
+    with reading("BMP", data):
+        image: Any = BmpImagePlugin.BmpImageFile(io.BytesIO(data))
+        check_size(*image.size)
+        _, _, start, (layout, *order) = image.tile[0]
+        if layout == "BGRX":  # TensorFlow takes the fourth byte for alpha
+            image = Image.frombytes("RGBA", image.size, data[start:], "raw", "BGRA", *order)
+        return as_array(image.convert({"P": "RGB", "1": "L"}.get(image.mode, image.mode)))

@@ -1,0 +1,98 @@
+"""JPEG files, through Pillow's libjpeg."""
+
+import contextlib
+import io
+import struct
+from typing import Any
+
+import numpy as np
+from PIL import Image, JpegImagePlugin
+
+from numbatf.ops.pictures.pixels import as_array, as_picture, check_size, reading, with_channels
+
+MAGIC = b"\xff\xd8\xff"
+_END = b"\xff\xd9"
+_XMP = b"http://ns.adobe.com/xap/1.0/\0"
+_JFIF_UNIT, _JFIF_END = 13, 20
+_LONGEST_SIDE = 65500
+
+
+def shape(data: bytes) -> tuple[int, int, int]:
+    """The height, width and number of components, from the header alone."""
+    with reading("JPEG", data):
+        header = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
+    return header.height, header.width, header.layers
+
+
+def decode(
+    data: bytes,
+    channels: int,
+    *,
+    ratio: int = 1,
+    fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False,
+    acceptable_fraction: float = 1,
+) -> np.ndarray:
+    with reading("JPEG", data):
+        header = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
+        check_size(*header.size)
+        mode = header.mode if header.mode == "CMYK" or channels != 1 else "L"
+        size = -(-header.width // ratio), -(-header.height // ratio)
+        # Unlike `header.load`, `frombytes` heeds no global setting that lets a cut file through.
+        stream = data + _END * try_recover_truncated, "jpeg", mode, "", ratio, not fancy_upscaling
+        try:
+            pixels = as_array(Image.frombytes(mode, size, *stream))
+        except ValueError:
+            pixels = _first_rows(mode, size, stream, acceptable_fraction)
+    if mode == "CMYK":
+        light = (pixels if "adobe" in header.info else ~pixels).astype(np.uint16)
+        pixels = (light[..., :3] * light[..., 3:] // 255).astype(np.uint8)
+    return with_channels(pixels, channels)
+
+
+def _first_rows(mode: str, size: tuple[int, int], stream: Any, fraction: float) -> np.ndarray:
+    """What a damaged file gives above black, if that is at least `fraction` of its rows."""
+    if fraction < 1:
+        # The rows that were decoded come out the same on any background.
+        dark, light = (Image.new(mode, size, colour) for colour in (0, 0xFFFFFF))
+        for image in dark, light:
+            with contextlib.suppress(ValueError):
+                image.frombytes(*stream)
+        pixels = as_array(dark)
+        if np.mean(pixels[:, 0, 0] == as_array(light)[:, 0, 0]) >= fraction:
+            return pixels
+    raise ValueError("it is cut short or corrupt")
+
+
+def encode(
+    pixels: np.ndarray,
+    quality: int,
+    *,
+    progressive: bool = False,
+    optimize_size: bool = False,
+    chroma_downsampling: bool = True,
+    density_unit: str = "in",
+    x_density: int = 300,
+    y_density: int = 300,
+    xmp_metadata: bytes = b"",
+) -> bytes:
+    if pixels.shape[2] not in (1, 3) or not min(pixels.shape[:2]) > 0:
+        raise ValueError(f"a JPEG needs pixels with 1 or 3 channels, not {list(pixels.shape)}")
+    if max(pixels.shape) > _LONGEST_SIDE:
+        raise ValueError(f"a JPEG's sides are at most {_LONGEST_SIDE}, not {pixels.shape[:2]}")
+    if not 0 <= quality <= 100:
+        raise ValueError(f"quality must be from 0 to 100, not {quality}")
+    if len(note := _XMP + xmp_metadata) > 65533:
+        raise ValueError(f"xmp_metadata of {len(xmp_metadata)} bytes does not fit in a JPEG")
+    options: dict[str, Any] = {"quality": quality, "progressive": progressive}
+    if pixels.shape[2] == 3:
+        options["subsampling"] = "4:2:0" if chroma_downsampling else "4:4:4"
+    file = io.BytesIO()
+    as_picture(pixels).save(file, "JPEG", optimize=optimize_size, **options)
+    data = file.getvalue()
+    # Pillow knows only inches, so the rest of the JFIF header is written here.
+    unit = 1 if density_unit == "in" else 2
+    header = struct.pack(">BHHH", unit, x_density & 0xFFFF, y_density & 0xFFFF, 0)
+    if xmp_metadata:
+        header += struct.pack(">HH", 0xFFE1, len(note) + 2) + note
+    return data[:_JFIF_UNIT] + header + data[_JFIF_END:]

@@ -1,0 +1,57 @@
+"""What the image formats share: the limit on size, and changing the number of channels."""
+
+import contextlib
+import struct
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+
+MOST_PIXELS = 2**28
+# libpng's weights for red, green and blue, in units of 2**-15.
+_LUMA = np.array([9797, 19234, 3737], np.uint32)
+_FAULTS = (OSError, SyntaxError, ValueError, LookupError, EOFError, struct.error, zlib.error)
+
+
+@contextlib.contextmanager
+def reading(kind: str, data: bytes) -> Iterator[None]:
+    """Turns whatever a damaged file makes a decoder raise into one ValueError."""
+    try:
+        yield
+    except (*_FAULTS, Image.DecompressionBombError) as error:
+        raise ValueError(f"Cannot decode the {kind} data of {len(data)} bytes: {error}") from None
+
+
+def check_size(width: int, height: int, frames: int = 1) -> None:
+    """Refuses what a header claims, before any memory is taken for it."""
+    if width <= 0 or height <= 0:
+        raise ValueError(f"its size is {width} x {height}")
+    if frames * width * height > MOST_PIXELS:
+        count = f"{frames} frames of " if frames > 1 else ""
+        raise ValueError(f"{count}{width} x {height} pixels are over the limit of {MOST_PIXELS}")
+
+
+def as_array(image: Image.Image) -> np.ndarray:
+    """[height, width, channels]"""
+    return np.asarray(image).reshape(image.height, image.width, -1)
+
+
+def as_picture(pixels: np.ndarray) -> Image.Image:
+    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
+def with_channels(pixels: np.ndarray, channels: int) -> np.ndarray:
+    """As grey (1), grey and alpha (2), RGB (3) or RGBA (4). 0 keeps what there is."""
+    have = pixels.shape[-1]
+    if channels in (0, have):
+        return pixels
+    colours = pixels[..., : 3 if have > 2 else 1]
+    if have > 2 and channels <= 2:
+        rounding = 2**14 * (pixels.itemsize == 2)
+        colours = ((colours @ _LUMA + rounding) >> 15)[..., None]
+    result = np.empty((*pixels.shape[:-1], channels), pixels.dtype)
+    result[..., : 3 if channels > 2 else 1] = colours
+    if channels % 2 == 0:
+        result[..., -1] = np.iinfo(pixels.dtype).max if have % 2 else pixels[..., -1]
+    return result
