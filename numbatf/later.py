@@ -6,6 +6,7 @@ from numbatf.autodiff.custom import *
 from numbatf.formats import messages as _messages
 from numbatf.formats.exports import *
 from numbatf.ops.later import *
+from numbatf.parsing import *
 
 
 def __getattr__(name: str) -> _typing.Any:

@@ -24,6 +24,18 @@ TOP_LEVEL = (
 )
 """Those that are also `tf.*` names."""
 
+OF_EXAMPLES = (
+    "BytesList",
+    "Example",
+    "Feature",
+    "FeatureList",
+    "FeatureLists",
+    "Features",
+    "FloatList",
+    "Int64List",
+    "SequenceExample",
+)
+
 
 def __getattr__(name: str) -> Any:
     if name[:1].isupper():

@@ -3,6 +3,7 @@
 A record is its length (8 bytes), a checksum of that, the data, and a checksum of the data.
 """
 
+import functools
 import struct
 from collections.abc import Iterator
 from typing import IO, Any
@@ -48,9 +49,14 @@ def read(file: IO[bytes], name: str) -> Iterator[bytes]:
             raise errors.DataLossError(None, None, f"corrupted record at {at} of {name}{hint}")
         return data
 
+    @functools.lru_cache(maxsize=4096)
+    def length_in(header: bytes) -> int:
+        return _LENGTH.unpack(checked(header[: _LENGTH.size], header[_LENGTH.size :]))[0]
+
     while header := file.read(_HEADER):
-        (length,) = _LENGTH.unpack(checked(header[: _LENGTH.size], header[_LENGTH.size :]))
-        yield checked(_up_to(file, length), file.read(_CHECKSUM.size))
+        length = length_in(header)
+        data = file.read(length) if length <= _PIECE else _up_to(file, length)
+        yield checked(data, file.read(_CHECKSUM.size))
         at += _HEADER + length + _CHECKSUM.size
 
 

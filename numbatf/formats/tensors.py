@@ -185,23 +185,28 @@ PARSE = Op("ParseTensor", "serialized: string -> out_type", attrs={"out_type": .
 PARSE.shape(lambda serialized: None)
 
 
-@PARSE.host
-def _(serialized: np.ndarray, *, out_type: DType) -> np.ndarray:
+def parsed(serialized: bytes, dtype: DType) -> np.ndarray:
+    """The array in the bytes of a TensorProto. Raises ValueError unless it has this dtype."""
     from google.protobuf.message import DecodeError
 
+    try:
+        if (raw := _raw_elements(serialized, dtype)) is not None:
+            return raw
+        array, found = decode(messages.TensorProto.FromString(serialized))
+    except (DecodeError, TypeError) as error:
+        raise ValueError(f"Could not parse `serialized` as a TensorProto: {error}") from None
+    if found is not dtype:
+        raise ValueError(f"The parsed tensor has type {found.name}, and not {dtype.name}")
+    return array
+
+
+@PARSE.host
+def _(serialized: np.ndarray, *, out_type: DType) -> np.ndarray:
     if serialized.ndim:
         raise ValueError(
             f"serialized must be a scalar, not of shape {TensorShape(serialized.shape)}"
         )
-    try:
-        if (raw := _raw_elements(serialized.item(), out_type)) is not None:
-            return raw
-        array, dtype = decode(messages.TensorProto.FromString(serialized.item()))
-    except (DecodeError, TypeError) as error:
-        raise ValueError(f"Could not parse `serialized` as a TensorProto: {error}") from None
-    if dtype is not out_type:
-        raise ValueError(f"The parsed tensor has type {dtype.name}, and not {out_type.name}")
-    return array
+    return parsed(serialized.item(), out_type)
 
 
 def parse_tensor(serialized: Any, out_type: Any, name: str | None = None) -> Tensor:

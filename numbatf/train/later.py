@@ -5,12 +5,13 @@ import typing as _typing
 from numbatf.checkpoints import *
 from numbatf.formats import messages as _messages
 from numbatf.formats.events import summary_iterator
+from numbatf.parsing.contents import match_filenames_once
 from numbatf.supervision import *
 from numbatf.train.adaptive import *
 from numbatf.train.averages import *
 from numbatf.train.schedules import *
 
-_MESSAGES = "ClusterDef", "JobDef", "SaverDef"
+_MESSAGES = "ClusterDef", "JobDef", "SaverDef", *_messages.OF_EXAMPLES
 
 
 def __getattr__(name: str) -> _typing.Any:

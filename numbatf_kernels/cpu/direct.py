@@ -1,7 +1,9 @@
 """Calls a serial kernel at once, with no tape, for work whose sizes depend on its data."""
 
+import array
 import ctypes
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,17 +11,25 @@ from numbatf_kernels import memory
 from numbatf_kernels.codegen import jit
 
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
-_entry_at = functools.cache(_Entry)
+
+
+@functools.cache
+def _entry(kernel: jit.Kernel, *kinds: tuple[np.dtype, int] | None) -> Callable[[int], int]:
+    signature = tuple(int if kind is None else (kind[0].name, kind[1]) for kind in kinds)
+    return _Entry(kernel.code(signature, False).address)
 
 
 def call(kernel: jit.Kernel, *arguments: np.ndarray | int) -> int:
     """What the kernel returns, for integers and C-ordered arrays. It runs without the GIL."""
     words: list[int] = []
+    kinds: list[tuple[np.dtype, int] | None] = []
     for argument in arguments:
         if isinstance(argument, np.ndarray):
             assert argument.flags.c_contiguous
-            words += [memory.address(argument), *argument.shape]
+            words += (memory.address(argument), *argument.shape)
+            kinds.append((argument.dtype, argument.ndim))
         else:
             words.append(argument)
-    code = kernel.code(tuple(map(jit.describe, arguments)), False)
-    return _entry_at(code.address)((ctypes.c_int64 * len(words))(*words))
+            kinds.append(None)
+    table = array.array("q", words)
+    return _entry(kernel, *kinds)(table.buffer_info()[0])

@@ -92,7 +92,7 @@ _HEXADECIMAL = rb"(?i)\s*[-+]?0x[\da-f]+\s*"
 _FLOAT = rb"(?i)\s*[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|nan)\s*"
 
 
-def _number(text: bytes, dtype: DType) -> float:
+def number_in(text: bytes, dtype: DType) -> float:
     if dtype.is_integer:
         if re.fullmatch(_INTEGER, text) and dtype.min <= int(text) <= dtype.max:
             return int(text)
@@ -116,7 +116,7 @@ def _(x: np.ndarray, *, out_type: DType) -> np.ndarray:
         if is_short and not b"".join(texts).translate(None, usual):
             with contextlib.suppress(OverflowError, ValueError):
                 return collected(map(parse, texts), x.shape, out_type.storage)
-        return each(_number, x, out_type, dtype=out_type.storage)
+        return each(number_in, x, out_type, dtype=out_type.storage)
 
 
 def string_to_number(

@@ -1,0 +1,3 @@
+"""tf.python_io"""
+
+from numbatf.formats.record_files import *
