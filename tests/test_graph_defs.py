@@ -113,13 +113,6 @@ def test_a_missing_device_lists_those_that_exist():
         tf.Session().run(x)
 
 
-def test_timeouts_are_refused():
-    with pytest.raises(tf.errors.UnimplementedError, match="timeout"):
-        tf.Session(config=tf.ConfigProto(operation_timeout_in_ms=5))
-    with pytest.raises(tf.errors.UnimplementedError, match="timeout"):
-        tf.Session().run(tf.constant(1), options=tf.RunOptions(timeout_in_ms=5))
-
-
 def test_a_late_control_input_keeps_ids_in_order(graph):
     first = tf.constant(1)
     second = first + first

@@ -127,6 +127,9 @@ class Context:
             )
         except ValueError as error:
             raise self.error(str(error)) from None
+        except errors.OpError as error:
+            error.op = error.op or op  # one from a file does not know what op was reading
+            raise
         return [
             np.asarray(result, tensor.dtype.storage, order="C")
             for result, tensor in zip(self._listed(results), self.outputs, strict=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from numbatf import ops
 from numbatf.formats import messages, streams
-from numbatf.graph import dtypes, errors, sizes
-from numbatf.graph.context import Context, Static
+from numbatf.graph import dtypes, sizes
+from numbatf.graph.context import Static
 from numbatf.graph.dtypes import DType
 from numbatf.graph.record import Op
 from numbatf.graph.scopes import GraphKeys, name_scope
@@ -175,12 +175,9 @@ DECODE_COMPRESSED = elementwise("DecodeCompressed", argument="bytes", compressio
 
 
 @DECODE_COMPRESSED.host
-def _(x: np.ndarray, *, compression_type: str, context: Context) -> np.ndarray:
+def _(x: np.ndarray, *, compression_type: str) -> np.ndarray:
     kind = streams.compression_named(compression_type)
-    try:
-        return each(lambda text: streams.inflating(io.BytesIO(text), "A string", kind).read(), x)
-    except errors.DataLossError as error:
-        raise context.error(error.message, errors.DataLossError) from None
+    return each(lambda text: streams.inflating(io.BytesIO(text), "A string", kind).read(), x)
 
 
 def decode_compressed(bytes: Any, compression_type: str = "", name: str | None = None) -> Tensor:

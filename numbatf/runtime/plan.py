@@ -18,6 +18,7 @@ from numbatf.compiler.state import Cell, Outgrown, Resources
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir.folding import FOLD_LIMIT
 from numbatf.ir.values import Constant, Input
+from numbatf.runtime.waiting import Waits
 from numbatf_kernels import debug, memory, threads
 from numbatf_kernels.player import STOP
 from numbatf_kernels.tape import Tape
@@ -34,6 +35,7 @@ class Machine(Resources):
         self.thread_limit = thread_limit
         self.arenas: list[np.ndarray] = []  # one for each thread that has run at the same time
         self.update_lock = threading.Lock()
+        self.waits = Waits()
 
 
 @dataclass(eq=False)

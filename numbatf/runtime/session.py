@@ -16,7 +16,7 @@ from numbatf.compiler.prune import prune
 from numbatf.graph import defaults, errors
 from numbatf.graph.graph import Graph, get_default_graph
 from numbatf.graph.tensor import Tensor
-from numbatf.runtime import feeds, fetches
+from numbatf.runtime import feeds, fetches, waiting
 from numbatf.runtime.partial import PartialRun
 from numbatf.runtime.plan import Frontier, Machine, Stage, remember
 from numbatf.runtime.settings import DeviceAttributes, Settings, refuse
@@ -59,6 +59,7 @@ class Session:
         self._config, self._settings = config, Settings.of(config)
         self._graph = get_default_graph() if graph is None else graph
         self._machine: Machine | None = Machine(self._settings.thread_limit)
+        self._machine.waits.timeout_in_ms = self._settings.timeout_in_ms
         self._plans: dict[Any, _Plan] = {}
         self._partial_runs: dict[str, PartialRun] = {}
         self._placed = 0  # how many of the graph's ops have a device
@@ -155,15 +156,14 @@ class Session:
 
         options = messages.RunOptions() if options is None else options
         options = messages.accept(options, "RunOptions", "options")
-        refuse(
-            timeout_in_ms=options.timeout_in_ms > 0,
-            debug_options=options.debug_options.debug_tensor_watch_opts,
-        )
-        if metadata is None:
-            return Session.run(self, fetches, feed_dict)
-        messages.accept(metadata, "RunMetadata", "run_metadata")
+        refuse(debug_options=options.debug_options.debug_tensor_watch_opts)
+        if metadata is not None:
+            messages.accept(metadata, "RunMetadata", "run_metadata")
         start, clock = time.time_ns(), time.perf_counter_ns()
-        values = Session.run(self, fetches, feed_dict)
+        with waiting.timeout(options.timeout_in_ms):
+            values = Session.run(self, fetches, feed_dict)
+        if metadata is None:
+            return values
         micros = (time.perf_counter_ns() - clock) // 1000
         metadata.Clear()
         if options.trace_level:
@@ -228,7 +228,10 @@ class Session:
         raise RuntimeError("Attempted to use a closed Session.")
 
     def _release(self) -> None:
-        self._machine, self._plans, self._partial_runs = None, {}, {}
+        if (machine := self._machine) is not None:
+            self._machine = None
+            machine.waits.cancel()
+        self._plans, self._partial_runs = {}, {}
         _sessions.discard(self)
 
     def make_callable(
@@ -254,7 +257,7 @@ class Session:
         return defaults.pushed(defaults.stacks.sessions, self)
 
     def close(self) -> None:
-        """Frees the variables and the plans."""
+        """Frees the variables and the plans. Ops that are blocked raise CancelledError."""
         self._was_reset = False
         self._release()
 

@@ -33,6 +33,7 @@ class Settings:
     logs_placement: bool = False
     places_pruned: bool = False
     adds_shapes: bool = False
+    timeout_in_ms: int = 0
 
     @classmethod
     def of(cls, config: Any) -> "Settings":
@@ -41,10 +42,7 @@ class Settings:
         from numbatf.formats import messages
 
         config = messages.accept(config, "ConfigProto", "config")
-        refuse(
-            operation_timeout_in_ms=config.operation_timeout_in_ms > 0,
-            cluster_def=config.cluster_def.job,
-        )
+        refuse(cluster_def=config.cluster_def.job)
         cpus, wanted = config.device_count.get("CPU", 1), config.intra_op_parallelism_threads
         if cpus < 1:
             raise errors.InvalidArgumentError(
@@ -57,6 +55,7 @@ class Settings:
             config.log_device_placement,
             config.graph_options.place_pruned_graph,
             config.graph_options.infer_shapes,
+            config.operation_timeout_in_ms,
         )
 
     def devices(self) -> list[DeviceAttributes]:
