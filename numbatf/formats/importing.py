@@ -196,7 +196,7 @@ def _known_nodes(graph_def: Any) -> dict[str, Any]:
 
 def _check_known(types: set[str]) -> None:
     if not types <= REGISTRY.keys():
-        for module in "later", "nn.later", "summary", "train.later":
+        for module in "later", "nn.later", "image", "contrib.image", "summary", "train.later":
             importlib.import_module(f"numbatf.{module}")
     if missing := sorted(types - REGISTRY.keys()):
         message = f"Op type not registered: numbatf does not have {', '.join(map(repr, missing))}"

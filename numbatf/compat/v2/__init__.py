@@ -1,6 +1,6 @@
 """tf.compat.v2: the names that work with TensorFlow 2's signatures. They build graphs."""
 
-from numbatf.compat.v2 import math, nn, random
+from numbatf.compat.v2 import image, math, nn, random
 from numbatf.graph.dtypes import (
     bfloat16,
     bool,

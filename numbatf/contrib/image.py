@@ -1,0 +1,3 @@
+"""tf.contrib.image"""
+
+from numbatf.ops.pictures.warps import *
