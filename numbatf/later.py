@@ -7,6 +7,7 @@ from numbatf.formats import messages as _messages
 from numbatf.formats.exports import *
 from numbatf.ops.later import *
 from numbatf.parsing import *
+from numbatf.pipelines import *
 
 
 def __getattr__(name: str) -> _typing.Any:

@@ -17,6 +17,7 @@ from numbatf.graph import errors, sizes
 from numbatf.graph.graph import Graph, get_default_graph
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.tensor import Tensor
+from numbatf.pipelines.runners import QueueRunner
 from numbatf.runtime.session import Session
 from numbatf.support import disk, logs
 
@@ -357,7 +358,10 @@ def import_meta_graph(
     else:
         meta = messages.accept(meta_graph_or_file, "MetaGraphDef", "meta_graph_or_file")
     with (kwargs.pop("graph", None) or get_default_graph()).as_default():
-        readers = {GraphKeys.SAVERS: (messages.SaverDef, Saver.from_proto)}
+        readers: dict[str, meta_graphs.Reader] = {
+            GraphKeys.SAVERS: (messages.SaverDef, Saver.from_proto),
+            GraphKeys.QUEUE_RUNNERS: (messages.QueueRunnerDef, QueueRunner.from_proto),
+        }
         scope = meta_graphs.add_to_graph(meta, readers, clear_devices, import_scope, **kwargs)
         if meta.HasField("saver_def"):
             return Saver.from_proto(meta.saver_def, scope)

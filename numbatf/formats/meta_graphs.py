@@ -59,7 +59,7 @@ def _collection_def(key: str, graph: Graph, scope: str | None) -> Any:
     # What was made in the body of a cond or a loop has no name that an import could find.
     items = [item for item in graph.get_collection(key) if getattr(item, "graph", graph) is graph]
     values: list[Any]
-    if key in _VARIABLE_KEYS or key == GraphKeys.SAVERS:
+    if key in _VARIABLE_KEYS or key in (GraphKeys.SAVERS, GraphKeys.QUEUE_RUNNERS):
         protos = [item.to_proto(scope) for item in items]
         kind, values = "bytes_list", [one.SerializeToString() for one in protos if one is not None]
     elif all(hasattr(item, "graph") for item in items):

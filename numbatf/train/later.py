@@ -6,6 +6,9 @@ from numbatf.checkpoints import *
 from numbatf.formats import messages as _messages
 from numbatf.formats.events import summary_iterator
 from numbatf.parsing.contents import match_filenames_once
+from numbatf.pipelines.batching import *
+from numbatf.pipelines.producers import *
+from numbatf.pipelines.runners import *
 from numbatf.supervision import *
 from numbatf.train.adaptive import *
 from numbatf.train.averages import *

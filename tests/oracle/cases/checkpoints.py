@@ -2,27 +2,11 @@
 
 import functools
 import os
-import tempfile
 
 import numpy as np
 
+from tests.oracle.folders import in_folder
 from tests.oracle.harness import program, raised
-
-
-def in_folder(function):
-    """Registers a program that runs in an empty working folder."""
-
-    @functools.wraps(function)
-    def run(tf):
-        outer = os.getcwd()
-        with tempfile.TemporaryDirectory() as folder:
-            os.chdir(folder)
-            try:
-                return function(tf)
-            finally:
-                os.chdir(outer)
-
-    return run
 
 
 def _started(tf):

@@ -1,0 +1,3 @@
+"""tf.queue"""
+
+from numbatf.pipelines.queues import *
