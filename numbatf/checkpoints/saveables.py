@@ -7,10 +7,11 @@ from numbatf import ops
 from numbatf.graph import nest
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.scoping.partitioners import PartitionedVariable
+from numbatf.tables.maps import MutableHashTable
 
 
 class Saveable(NamedTuple):
-    """A variable, with its name and slice spec in a checkpoint."""
+    """A variable, or what a table exports, with its name and slice spec in a checkpoint."""
 
     name: str
     spec: str
@@ -37,6 +38,8 @@ def by_name(variables: Iterable[Any]) -> dict[str, Any]:
     """Each variable under its own name, and each list of slices under that of their whole."""
     named: dict[str, Any] = {}
     flat = [part for item in nest.flatten(list(variables)) for part in parts_of(item)]
+    named.update((x.resource_handle.op.name, x) for x in flat if isinstance(x, MutableHashTable))
+    flat = [x for x in flat if not isinstance(x, MutableHashTable)]
     for ref, variable in {_ref(variable): variable for variable in flat}.items():
         info = _slice_of(variable)
         name = info.full_name if info else ref.op.name
@@ -50,6 +53,9 @@ def saveables_of(name: str, item: Any) -> list[Saveable]:
     """What is saved under `name`: a variable, or the slices of one."""
     if not isinstance(name, str):
         raise TypeError(f"The names of the variables to save must be strings, not {name!r}")
+    if isinstance(item, MutableHashTable):
+        keys, values = item.export()
+        return [Saveable(f"{name}-keys", "", keys), Saveable(f"{name}-values", "", values)]
     if not isinstance(item, list | tuple | PartitionedVariable):
         return [Saveable(name, "", _ref(item))]
     infos = list(map(_slice_of, item))

@@ -5,7 +5,7 @@ import numbers
 import os
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from numbatf import ops
@@ -20,6 +20,7 @@ from numbatf.graph.tensor import Tensor
 from numbatf.pipelines.runners import QueueRunner
 from numbatf.runtime.session import Session
 from numbatf.support import disk, logs
+from numbatf.tables import table_ops
 
 __all__ = ["Saver", "export_meta_graph", "import_meta_graph"]
 
@@ -83,7 +84,8 @@ class Saver:
         """Adds the ops to the graph, if that was deferred."""
         if not self._is_built and self.saver_def is None:
             if self._var_list is None:
-                self._var_list = ops.global_variables()
+                tables = ops.get_collection(GraphKeys.SAVEABLE_OBJECTS)
+                self._var_list = ops.global_variables() + tables
             if found := saveables(self._var_list):
                 self.saver_def = self._add_ops(found)
             elif not self._allow_empty:
@@ -100,9 +102,17 @@ class Saver:
                 saved = ops.identity(path, "control_dependency")
             kinds = [ref.dtype.base_dtype for ref in refs]
             values = transfers.RESTORE(path, names, specs, dtypes=kinds)
-            restore = ops.group(*map(self._assign, refs, values), name="restore_all")
+            setters = self._setters(dict(zip(refs, values, strict=True)))
+            restore = ops.group(*setters, name="restore_all")
         fields = zip(_OP_FIELDS, (path.name, saved.name, restore.name), strict=True)
         return messages.SaverDef(**dict(fields), **self._options)
+
+    def _setters(self, values: dict[Tensor, Tensor]) -> Iterator[Any]:
+        for ref, value in values.items():
+            if ref.op.definition is not table_ops.EXPORT:
+                yield self._assign(ref, value)
+            elif ref.value_index:  # a table takes its keys and its values at once
+                yield table_ops.IMPORT(ref.op.inputs[0], values[ref.op.outputs[0]], value)
 
     def _assign(self, ref: Tensor, value: Tensor) -> Tensor:
         is_known = sizes.is_known(ref.sizes)

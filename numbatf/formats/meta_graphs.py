@@ -58,6 +58,8 @@ def export(
 def _collection_def(key: str, graph: Graph, scope: str | None) -> Any:
     # What was made in the body of a cond or a loop has no name that an import could find.
     items = [item for item in graph.get_collection(key) if getattr(item, "graph", graph) is graph]
+    if key == GraphKeys.SAVEABLE_OBJECTS:  # the Saver's ops are all that a table needs
+        return None
     values: list[Any]
     if key in _VARIABLE_KEYS or key in (GraphKeys.SAVERS, GraphKeys.QUEUE_RUNNERS):
         protos = [item.to_proto(scope) for item in items]

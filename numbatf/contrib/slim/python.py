@@ -5,3 +5,4 @@ from numbatf.contrib.aliases import alias
 
 __path__: list[str] = []
 slim = alias(f"{__name__}.slim", _slim)
+vars(slim)["data"] = alias(f"{__name__}.slim.data", _slim)

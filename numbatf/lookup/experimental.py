@@ -1,0 +1,5 @@
+"""tf.lookup.experimental"""
+
+from numbatf.tables import maps as _maps
+
+DenseHashTable, MutableHashTable = _maps.MutableDenseHashTable, _maps.MutableHashTable

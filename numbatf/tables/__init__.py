@@ -1,0 +1,1 @@
+"""Lookup tables: maps from strings or integers, of which each Session has its own."""
