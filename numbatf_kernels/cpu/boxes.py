@@ -1,75 +1,98 @@
 """Bounding boxes, each [top, left, bottom, right]: non-max suppression, and random crops."""
 
+import operator
 from typing import Any
 
 import numpy as np
-from numba import prange
+from numba import prange, types
 
 from numbatf_kernels.codegen import jit, simd, target, vmath
-from numbatf_kernels.codegen.builder import Variable, loop, when
-from numbatf_kernels.codegen.intrinsics import integer_valued, share
-from numbatf_kernels.codegen.simd import FLOAT32, INT32, INT64, Pointer, Vec
-from numbatf_kernels.memory import Span, round_up
+from numbatf_kernels.codegen.builder import Variable, repeat
+from numbatf_kernels.codegen.intrinsics import builtin, share
+from numbatf_kernels.codegen.simd import FLOAT32, INT64, Pointer, Vec
+from numbatf_kernels.memory import Span
 from numbatf_kernels.tape import Tape
 
 Array = Any
 _LANES = target.lanes(4)
-_AREA, _SCORE = 4, 5  # the rows of a pool of candidates, after the four sides
+_LAST_INDEX = 0xFFFFFFFF
 
 
-@integer_valued
-def _next_best(pool: Pointer, pitch: Vec, count: Vec, last: Vec, limits: Pointer) -> Vec:
-    """Lowers the scores of the boxes that overlap box `last`. Gives the first best left, or -1."""
-    most, least, decay = (limits[at] for at in range(3))
-    own = [pool[row * pitch + last] for row in range(_SCORE)]
-    best = Variable(simd.constant(pool.builder, -np.inf, FLOAT32, _LANES))
-    places = Variable(simd.constant(pool.builder, -1, INT32, _LANES))
-    with loop(0, count, _LANES) as at:
-        *sides, area, score = ((pool + (row * pitch + at)).load(_LANES) for row in range(6))
+@builtin(lambda *arguments: types.float32)
+def _penalty(
+    kept: Pointer, pitch: Vec, start: Vec, stop: Vec, box: Pointer, limits: Pointer
+) -> Vec:
+    """The factor for a box's score from the kept boxes `start` to `stop`. NaN suppresses it.
+
+    `kept` has a row for each side, and empty boxes from `stop` on.
+    """
+    own = [box[k].min(box[k + 2]) for k in range(2)] + [box[k].max(box[k + 2]) for k in range(2)]
+    squares = Variable(simd.constant(kept.builder, 0, FLOAT32, _LANES))
+    position = Variable(start)
+    with repeat(kept.builder) as go_on:
+        at = position.get()
+        go_on((at < stop) & ~squares.get().is_nan().any())
+        sides = [(kept + (row * pitch + at)).load(_LANES) for row in range(4)]
         tall, wide = (sides[k + 2].min(own[k + 2]) - sides[k].max(own[k]) for k in range(2))
+        first, second = ((x[2] - x[0]) * (x[3] - x[1]) for x in (sides, own))
         common = tall.max(0) * wide.max(0)
-        overlap = (common > 0).select(common / (area + own[_AREA] - common), 0)
-        lowered = Variable(score)
-        with when(decay.ne(0)):
-            lowered.set(score * vmath.exp(overlap * decay * overlap))
-        score = ((lowered.get() > least) & ~(overlap > most)).select(lowered.get(), -np.inf)
-        (pool + (_SCORE * pitch + at)).store(score)
-        numbers = simd.lane_numbers(pool.builder, _LANES, INT32) + at.to(INT32)
-        places.set((score > best.get()).select(numbers, places.get()))
-        best.set(best.get().max(score))
-    scores, numbers = best.get(), places.get()
-    while scores.lanes > 1:
-        (a, b), (p, q) = scores.halves(), numbers.halves()
-        wins = (a > b) | (a.eq(b) & (p < q))
-        scores, numbers = wins.select(a, b), wins.select(p, q)
-    return numbers.to(INT64)
+        overlap = (common > 0).select(common / (first + second - common), 0).call("maxnum", 0)
+        squares.set((overlap > limits[0]).select(np.nan, overlap.fma(overlap, squares.get())))
+        position.set(at + _LANES)
+    total = squares.get()
+    while total.lanes > 1:
+        total = operator.add(*total.halves())
+    return total.is_nan().select(total, vmath.exp(total * limits[2]))
+
+
+@jit.helper
+def _key(score: Any, index: int) -> int:
+    """An integer that is larger for a better score, and among equals for the earlier box."""
+    bits = np.int64(np.float32(score + np.float32(0)).view(np.int32))
+    return int((bits ^ (bits >> 32 & 0x7FFFFFFF)) << 32 | _LAST_INDEX - index)
+
+
+@jit.helper
+def _sink(heap: Array, count: int, at: int, key: int) -> None:
+    """Puts a key at that place of a heap, or as far below as it belongs."""
+    while 2 * at + 1 < count:
+        child = 2 * at + 1
+        child += heap[min(child + 1, count - 1)] > heap[child]
+        if heap[child] < key:
+            break
+        heap[at], at = heap[child], child
+    heap[at] = key
 
 
 @jit.helper
 def _choose(
-    boxes: Array, scores: Array, limits: Array, pool: Array, names: Array, out: Array, final: Array
+    boxes: Array, scores: Array, limits: Array, work: Array, floats: Array, out: Array, final: Array
 ) -> None:
-    count = 0
+    """A box is compared with those kept only when it is the best left, so most never are."""
+    heap, compared = work[0], work[1]
+    pitch = len(out) + _LANES
+    current, kept = floats[4 * pitch :], floats[: 4 * pitch]
+    count = found = 0
     for at in range(len(scores)):
-        if scores[at] > limits[1]:
+        heap[count], compared[at], current[at] = _key(scores[at], at), 0, scores[at]
+        count += scores[at] > limits[1]
+    for at in range(count // 2 - 1, -1, -1):
+        _sink(heap, count, at, heap[at])
+    kept[:], out[:], final[:] = 0, -1, -np.inf
+    while count and found < len(out):
+        at = _LAST_INDEX - (heap[0] & _LAST_INDEX)
+        score = current[at] * _penalty(kept, pitch, compared[at], found, boxes[at], limits)
+        if score == current[at]:
             for k in range(2):
-                pool[k, count] = min(boxes[at, k], boxes[at, k + 2])
-                pool[k + 2, count] = max(boxes[at, k], boxes[at, k + 2])
-            area = (pool[2, count] - pool[0, count]) * (pool[3, count] - pool[1, count])
-            pool[_AREA, count], pool[_SCORE, count], names[count] = area, scores[at], at
-            count += 1
-    # Empty boxes fill up the last vector. One of them stands for the choice before the first.
-    for at in range(count, count + _LANES):
-        for row in range(_SCORE + 1):
-            pool[row, at] = -np.inf if row == _SCORE else 0
-    last = count
-    for place in range(len(out)):
-        if last >= 0:
-            last = _next_best(pool, pool.shape[1], count, last, limits)
-        out[place], final[place] = -1, -np.inf
-        if last >= 0:
-            out[place], final[place] = names[last], pool[_SCORE, last]
-            pool[_SCORE, last] = -np.inf
+                kept[k * pitch + found] = min(boxes[at, k], boxes[at, k + 2])
+                kept[(k + 2) * pitch + found] = max(boxes[at, k], boxes[at, k + 2])
+            out[found], final[found], found = at, score, found + 1
+        elif score > limits[1]:
+            current[at], compared[at] = score, found
+            _sink(heap, count, 0, _key(score, at))
+            continue
+        count -= 1
+        _sink(heap, count, 0, heap[count])
 
 
 @jit.kernel(parallel=True)
@@ -79,15 +102,15 @@ def _suppress(
     limits: Array,
     out: Array,
     final: Array,
-    pools: Array,
-    names: Array,
+    work: Array,
+    floats: Array,
     parts: int,
 ) -> None:
     for part in prange(parts):
         first, stop = share(len(scores), part, parts)
         for group in range(first, stop):
             own = boxes[group * len(boxes) // len(scores)]
-            _choose(own, scores[group], limits, pools[part], names[part], out[group], final[group])
+            _choose(own, scores[group], limits, work[part], floats[part], out[group], final[group])
 
 
 def suppress(tape: Tape, boxes: Span, scores: Span, limits: Span, out: Span, final: Span) -> None:
@@ -98,10 +121,10 @@ def suppress(tape: Tape, boxes: Span, scores: Span, limits: Span, out: Span, fin
     boxes run out, out is -1 and the `final` scores are -inf.
     """
     groups, count = scores.shape
-    parts = tape.parts_for(out.size * count // 2, groups)
-    pools = tape.scratch((parts, _SCORE + 1, round_up(count, _LANES) + _LANES), FLOAT32)
-    names = tape.scratch((parts, count + 1), INT32)
-    tape.call(_suppress, boxes, scores, limits, out, final, pools, names, parts)
+    parts = tape.parts_for(10 * scores.size + 200 * out.size, groups)
+    work = tape.scratch((parts, 2, count), INT64)
+    floats = tape.scratch((parts, 4 * (out.shape[1] + _LANES) + count), FLOAT32)
+    tape.call(_suppress, boxes, scores, limits, out, final, work, floats, parts)
 
 
 @jit.helper

@@ -39,6 +39,13 @@ _JPEG_OPTIONS = {
 }
 
 
+def _jpeg_options(*given: Any) -> dict[str, Any]:
+    """The fraction is a float in a GraphDef, however it was written."""
+    options = dict(zip(_JPEG_OPTIONS, given, strict=True))
+    fraction = options["acceptable_fraction"]
+    return options | {"acceptable_fraction": None if fraction is None else float(fraction)}
+
+
 def _picture_shape(contents: Shape, *, channels: int) -> Shape:
     sizes.with_rank(contents, 0, "contents")
     if channels < 0:
@@ -78,8 +85,9 @@ def decode_jpeg(
     name: str | None = None,
 ) -> Tensor:
     """A JPEG file's pixels, as uint8 [height, width, channels], `ratio` times smaller."""
-    given = channels, ratio, fancy_upscaling, try_recover_truncated, acceptable_fraction, dct_method
-    return DECODE_JPEG(contents, name=name, **dict(zip(_JPEG_OPTIONS, given, strict=True)))
+    damage = try_recover_truncated, acceptable_fraction
+    options = _jpeg_options(channels, ratio, fancy_upscaling, *damage, dct_method)
+    return DECODE_JPEG(contents, name=name, **options)
 
 
 DECODE_AND_CROP = Op(
@@ -118,8 +126,8 @@ def decode_and_crop_jpeg(
     name: str | None = None,
 ) -> Tensor:
     """The part of `decode_jpeg`'s result at `crop_window`: [top, left, height, width]."""
-    given = channels, ratio, fancy_upscaling, try_recover_truncated, acceptable_fraction, dct_method
-    options = dict(zip(_JPEG_OPTIONS, given, strict=True))
+    damage = try_recover_truncated, acceptable_fraction
+    options = _jpeg_options(channels, ratio, fancy_upscaling, *damage, dct_method)
     return DECODE_AND_CROP(contents, crop_window, name=name, **options)
 
 

@@ -166,8 +166,11 @@ def _(images: Shape, factor: Shape) -> Shape:
 
 @CONTRAST.lowering
 def _(images: ir.Value, factor: ir.Value) -> ir.Value:
-    mean = ir.reduce("add", images, [-3, -2], True) / (images.shape[-3] * images.shape[-2])
-    return (images - mean) * factor + mean
+    # Both steps run along whole rows, since three channels would not fill a vector.
+    columns = ir.reduce("add", images, [-3], True)
+    mean = ir.reduce("add", columns, [-2], True) / (images.shape[-3] * images.shape[-2])
+    row = ir.contiguous(ir.broadcast(mean, columns.shape))
+    return (images - row) * factor + row
 
 
 def adjust_brightness(image: Any, delta: Any) -> Tensor:

@@ -31,7 +31,7 @@ def frames(
 
 
 class _Whole(io.BytesIO):
-    """A file that must not be read past its end, which Pillow takes for a GIF's last frame."""
+    """A file that must not be read past its end, which Pillow does not always mind."""
 
     def read(self, size: int | None = -1) -> bytes:
         data = super().read(size)
@@ -58,7 +58,7 @@ def _gif(data: bytes, most: int | None) -> np.ndarray:
 
 def _bmp(data: bytes) -> np.ndarray:
     with reading("BMP", data):
-        image: Any = BmpImagePlugin.BmpImageFile(io.BytesIO(data))
+        image: Any = BmpImagePlugin.BmpImageFile(_Whole(data))
         check_size(*image.size)
         _, _, start, (layout, *order) = image.tile[0]
         if layout == "BGRX":  # TensorFlow takes the fourth byte for alpha

@@ -56,9 +56,12 @@ def _ranked(image: Any) -> Tensor:
 
 
 def sides(image: Tensor) -> list[Any]:
-    """The height and the width, each as a number if it is known."""
-    known = (image.sizes or (None,) * 3)[-3:-1]
-    return [ops.shape(image)[at - 3] if side is None else side for at, side in enumerate(known)]
+    """The height and the width, each as a number if it is known. The rank must be."""
+    known = (image.sizes or ())[-3:-1]
+    if None not in known:
+        return list(known)
+    found = ops.unstack(ops.shape(image))[-3:-1]
+    return [own if side is None else side for side, own in zip(known, found, strict=True)]
 
 
 def _each_axis(image: Tensor, rows: Any, columns: Any, others: Any) -> list[Any]:
@@ -151,20 +154,17 @@ def central_crop(image: Any, central_fraction: float) -> Tensor:
     """The middle of the image, with that fraction of its height and of its width."""
     if not 0 < central_fraction <= 1:
         raise ValueError(f"central_fraction must be in (0, 1], but is {central_fraction}")
-
-    def margin(side: Any) -> Any:
-        if isinstance(side, int):
-            return int((side - side * central_fraction) / 2)
-        exact = ops.cast(side, dtypes.float64)
-        return ops.cast((exact - exact * central_fraction) / 2, dtypes.int32)
-
     with ops.name_scope(None, "central_crop", [image]):
         if central_fraction == 1:
             return ops.convert_to_tensor(image, name="image")
         image = _ranked(image)
-        old = sides(image)
-        corner = list(map(margin, old))
-        return _cropped(image, corner, [old[at] - 2 * corner[at] for at in range(2)])
+        shape = ops.shape(image)
+        exact = ops.cast(shape, dtypes.float64)
+        fractions = _each_axis(image, central_fraction, central_fraction, 1.0)
+        begin = ops.cast((exact - exact * fractions) / 2, dtypes.int32)
+        old = (image.sizes or ())[-3:-1]
+        size = [side and side - 2 * int((side - side * central_fraction) / 2) for side in old]
+        return _sized(ops.slice(image, begin, shape - 2 * begin), image, size)
 
 
 def _flipped(image: Any, axis: int, name: str) -> Tensor:
@@ -230,4 +230,4 @@ def rot90(image: Any, k: Any = 1, name: str | None = None) -> Tensor:
             return turns[known % 4]()
         k = k % 4
         turned = ops.case([(ops.equal(k, at), turns[at]) for at in (1, 2, 3)], turns[0])
-        return _sized(turned, image, sides(turned))
+        return _sized(turned, image, [None, None])

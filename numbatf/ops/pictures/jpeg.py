@@ -3,10 +3,12 @@
 import contextlib
 import io
 import struct
+import threading
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from PIL import Image, JpegImagePlugin
+from PIL import Image, ImageFile, JpegImagePlugin
 
 from numbatf.ops.pictures.pixels import as_array, as_picture, check_size, reading, with_channels
 
@@ -15,6 +17,7 @@ _END = b"\xff\xd9"
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _JFIF_UNIT, _JFIF_END = 13, 20
 _LONGEST_SIDE = 65500
+_BUFFER_LOCK = threading.Lock()
 
 
 def shape(data: bytes) -> tuple[int, int, int]:
@@ -64,6 +67,18 @@ def _first_rows(mode: str, size: tuple[int, int], stream: Any, fraction: float) 
     raise ValueError("it is cut short or corrupt")
 
 
+@contextlib.contextmanager
+def _buffer_of(size: int) -> Iterator[None]:
+    """An optimized file must fit in Pillow's buffer at once, and its guess is too low for noise."""
+    with _BUFFER_LOCK:
+        usual = ImageFile.MAXBLOCK
+        ImageFile.MAXBLOCK = min(usual + size, 2**31 - 1)
+        try:
+            yield
+        finally:
+            ImageFile.MAXBLOCK = usual
+
+
 def encode(
     pixels: np.ndarray,
     quality: int,
@@ -88,7 +103,8 @@ def encode(
     if pixels.shape[2] == 3:
         options["subsampling"] = "4:2:0" if chroma_downsampling else "4:4:4"
     file = io.BytesIO()
-    as_picture(pixels).save(file, "JPEG", optimize=optimize_size, **options)
+    with _buffer_of(4 * pixels.size) if progressive or optimize_size else contextlib.nullcontext():
+        as_picture(pixels).save(file, "JPEG", optimize=optimize_size, **options)
     data = file.getvalue()
     # Pillow knows only inches, so the rest of the JFIF header is written here.
     unit = 1 if density_unit == "in" else 2

@@ -33,8 +33,8 @@ def check_size(width: int, height: int, frames: int = 1) -> None:
 
 
 def as_array(image: Image.Image) -> np.ndarray:
-    """[height, width, channels]"""
-    return np.asarray(image).reshape(image.height, image.width, -1)
+    """[height, width, channels], in memory that may be written to."""
+    return np.array(image).reshape(image.height, image.width, -1)
 
 
 def as_picture(pixels: np.ndarray) -> Image.Image:
