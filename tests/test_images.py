@@ -9,6 +9,8 @@ import pytest
 from PIL import Image, ImageFile
 
 import numbatf as tf
+import numbatf.image  # noqa: F401 (registers the ops)
+from numbatf.graph.convert import REGISTRY
 from numbatf.ops.pictures import files, png
 from tests.compare import assert_close
 from tests.oracle.cases.codecs import FILES
@@ -188,3 +190,18 @@ def test_a_glimpse_has_noise_outside_the_image(is_uniform):
     glimpse = run(tf.image.extract_glimpse(image, [6, 6], [[0, 0]], uniform_noise=is_uniform))
     np.testing.assert_array_equal(glimpse[:, 2:4, 2:4], image)
     assert glimpse.min() >= 2 and glimpse.max() <= 5 and len(np.unique(glimpse)) > 10
+
+
+def test_ops_that_only_imported_graphs_have():
+    boxes, scores = np.float32([[0, 0, 1, 1], [0, 0, 1, 0.9], [2, 2, 3, 3]]), np.float32([1, 2, 3])
+    kept = [
+        REGISTRY["NonMaxSuppression"](boxes, scores, 3, iou_threshold=0.95),
+        REGISTRY["NonMaxSuppressionV2"](boxes, scores, 3, 0.5),
+    ]
+    assert [indices.tolist() for indices in run(kept)] == [[2, 1, 0], [2, 1]]
+    for name, expands in ("moving.gif", True), ("moving.gif", False), ("sixteen_bits.png", True):
+        options = {"dtype": tf.float32, "expand_animations": expands}
+        decoders = REGISTRY["DecodeImage"], tf.image.decode_image
+        assert_close(*run([decode(FILES[name], **options) for decode in decoders]))
+    box = REGISTRY["SampleDistortedBoundingBox"]([9, 9, 3], boxes[None, :1], min_object_covered=1.0)
+    assert run(box[1]).tolist() == [9, 9, -1]

@@ -184,7 +184,8 @@ def weigh(tape: Tape, images: Span, *rest: Span) -> None:
         2 + channels / 8
     )
     parts = tape.parts_for(batch * work, batch * out.shape[1])
-    words = [images.at(), out.at(), *images.shape, *out.shape[1:3], *(x.at() for x in tables)]
+    words: list[Word] = [images.at(), out.at(), *images.shape, *out.shape[1:3]]
+    words += [span.at() for span in tables]
     words += _lines(tape, parts, width * channels, out.dtype)
     tape.run(_weigh(images.dtype, out.dtype, _narrow(out)), words, f"resample {out.shape}", parts)
 

@@ -41,15 +41,25 @@ def as_picture(pixels: np.ndarray) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
-def with_channels(pixels: np.ndarray, channels: int) -> np.ndarray:
+def _grey(colours: np.ndarray, gamma: float) -> np.ndarray:
+    """As libpng makes it: where a file states a `gamma`, the channels are mixed as linear light."""
+    if abs(gamma - 1) <= 0.05:
+        return (colours @ _LUMA + 2**14 * (colours.itemsize == 2)) >> 15
+    top = np.iinfo(colours.dtype).max
+    levels = np.arange(top + 1) / top
+    to_linear, back = (np.rint(top * levels**x).astype(colours.dtype) for x in (1 / gamma, gamma))
+    is_grey = (colours == colours[..., :1]).all(axis=-1)
+    return np.where(is_grey, colours[..., 0], back[(to_linear[colours] @ _LUMA + 2**14) >> 15])
+
+
+def with_channels(pixels: np.ndarray, channels: int, gamma: float = 1) -> np.ndarray:
     """As grey (1), grey and alpha (2), RGB (3) or RGBA (4). 0 keeps what there is."""
     have = pixels.shape[-1]
     if channels in (0, have):
         return pixels
     colours = pixels[..., : 3 if have > 2 else 1]
     if have > 2 and channels <= 2:
-        rounding = 2**14 * (pixels.itemsize == 2)
-        colours = ((colours @ _LUMA + rounding) >> 15)[..., None]
+        colours = _grey(colours, gamma)[..., None]
     result = np.empty((*pixels.shape[:-1], channels), pixels.dtype)
     result[..., : 3 if channels > 2 else 1] = colours
     if channels % 2 == 0:

@@ -36,7 +36,7 @@ def _chunks(data: bytes) -> dict[bytes, bytes]:
     return {kind: b"".join(parts) for kind, parts in found.items()}
 
 
-def _samples(chunks: dict[bytes, bytes]) -> np.ndarray:
+def _samples(chunks: dict[bytes, bytes], wants_alpha: bool) -> np.ndarray:
     """What the file holds, in 8 or 16 bits, with a palette's colours looked up."""
     width, height, depth, kind, _, _, interlaced = _HEADER.unpack(chunks.get(b"IHDR", b""))
     check_size(width, height)
@@ -66,6 +66,9 @@ def _samples(chunks: dict[bytes, bytes]) -> np.ndarray:
             raise ValueError("it has too few rows")
     if kind == _PALETTE:
         return _palette(chunks).take(pixels[..., 0], axis=0)
+    if wants_alpha and len(mode) % 2 and len(key := chunks.get(b"tRNS", b"")) == 2 * len(mode):
+        is_opaque = (pixels != np.frombuffer(key, ">u2")).any(axis=2)  # one colour is see-through
+        pixels = np.dstack([pixels, is_opaque * pixels.dtype.type(2**depth - 1)])
     return pixels * np.uint8(255 // (2**depth - 1)) if depth < 8 else pixels
 
 
@@ -82,7 +85,9 @@ def _palette(chunks: dict[bytes, bytes]) -> np.ndarray:
 def decode(data: bytes, channels: int, is_wide: bool = False) -> np.ndarray:
     """As uint16 if `is_wide`, and else as uint8."""
     with reading("PNG", data):
-        pixels = with_channels(_samples(_chunks(data)), channels)
+        chunks = _chunks(data)
+        gamma = 45455 if b"sRGB" in chunks else int.from_bytes(chunks.get(b"gAMA", b""))
+        pixels = with_channels(_samples(chunks, channels == 4), channels, gamma / 1e5 or 1)
     if pixels.itemsize == 1:
         return pixels * np.uint16(257) if is_wide else pixels
     return pixels if is_wide else (pixels >> 8).astype(np.uint8)

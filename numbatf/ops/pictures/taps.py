@@ -121,7 +121,7 @@ KERNELS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
 def filtered(axis: Axis, scale: np.float32, shift: np.float32, kernel: str, widen: bool) -> Taps:
     """Samples at (output - shift) / scale. To `widen` the kernel when shrinking stops aliasing."""
     (radius, weight), step = KERNELS[kernel], 1 / scale
-    stretch = max(step, 1) if widen else 1
+    stretch = max(float(step), 1) if widen else 1
     centres = (np.arange(axis.new, dtype=np.float32) + _HALF) * step - step * shift
     first = np.ceil(centres - radius * stretch - 0.5).clip(0, axis.old - 1)
     places = _from(first, int(min(2 * radius * stretch + 2, axis.old)))

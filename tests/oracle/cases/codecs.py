@@ -1,4 +1,4 @@
-"""Image files. Those in tests/fixtures/images are gradients with noise, saved by Pillow."""
+"""Image files. Those in tests/fixtures/images are generated gradients and noise."""
 
 import functools
 from pathlib import Path
@@ -56,6 +56,7 @@ jpeg("animation as jpeg", data="moving.gif")
 jpeg("empty", data=b"")
 jpeg("text", data=b"<html>Not found</html>")
 decoding("png as gif", "decode_gif", "rgb.png")
+decoding("all sixteen bits", "decode_png", "sixteen_bits.png", dtype="uint16")
 decoding("widened", "decode_png", "rgb.png", dtype="uint16")
 decoding("flipped bit", "decode_png", FILES["rgb.png"][:60] + b"?" + FILES["rgb.png"][61:])
 decoding("any text", "decode_image", b"<html>Not found</html>")

@@ -263,3 +263,21 @@ warp("bytes", "translate", pixels(4, 5, 3), [0.5, 1.25], "BILINEAR")
 warp("too many", "rotate", unit(2, 3, 3, 1), [1.0, 2.0, 3.0])
 warp("", "compose_transforms", [f32(TILT), f32(TILT[::-1])])
 warp("", "dense_image_warp", [unit(2, 3, 4, 2), floats(2, 3, 4, 2)])
+
+
+def _for_each(tf, images, boxes, scores):
+    def augmented(image):
+        image = tf.random_crop(tf.image.resize_with_crop_or_pad(image, 5, 5), [4, 4, 3], seed=1)
+        image = tf.image.random_hue(tf.image.random_flip_left_right(image, 2), 0.2, 3)
+        return tf.image.per_image_standardization(tf.image.resize(image, [2, 3]))
+
+    def detected(pair):
+        kept = tf.image.non_max_suppression(*pair, 9, 0.1)
+        crops = tf.image.crop_and_resize(images, tf.gather(pair[0], kept), kept * 0, [2, 2])
+        return tf.reduce_sum(crops, 0)
+
+    results = tf.map_fn(augmented, images, parallel_iterations=1)
+    return results, tf.map_fn(detected, (boxes, scores), tf.float32)
+
+
+case("within map_fn", _for_each, unit(3, 3, 4, 3), unit(2, 9, 4), unit(2, 9), names=False)
