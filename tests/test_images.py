@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageFile
 
 import numbatf as tf
-import numbatf.image  # noqa: F401 (registers the ops)
+import numbatf.image
 from numbatf.graph.convert import REGISTRY
 from numbatf.ops.pictures import files, png
 from tests.compare import assert_close
