@@ -74,6 +74,14 @@ def write(target: Any, op: Operation, key: str, value: Any) -> None:
         setattr(target, field, _encoded(field, value, op))
 
 
+def write_all(node: Any, op: Operation) -> None:
+    """Gives a NodeDef the attributes of `op`."""
+    for key, value in op.all_attrs().items():
+        # `_alias` is ours alone, and an import infers it from the name of a variable's read.
+        if key not in ("_alias", "nest") and value is not None:
+            write(node.attr[key], op, key, value)
+
+
 def read(source: Any, key: str) -> Any:
     """The value of an AttrValue, as the attribute `key` of an op holds it."""
     field = source.WhichOneof("value")

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from numbatf.formats import attributes, initialized, messages, nests, repeats, versions
+from numbatf.formats import attributes, messages, versions
+from numbatf.formats.flattening import Writer, input_name
 from numbatf.graph import dtypes
 from numbatf.graph.record import Op
-from numbatf.graph.tensor import Operation, Tensor
+from numbatf.graph.tensor import Operation
 
 
 def version_def() -> Any:
@@ -17,39 +18,17 @@ def version_def() -> Any:
 def graph_def(ops: Iterable[Operation], add_shapes: bool = False) -> Any:
     """A GraphDef of `ops`. With `add_shapes`, each node lists its outputs' static shapes."""
     graph = messages.GraphDef(versions=version_def())
-    for op in ops:
-        node = graph.node.add()
-        _write_node(node, op)
-        repeats.expand(op, node, graph)
-        if op.type == initialized.TYPE:
-            initialized.expand(node, graph)
-        elif add_shapes and op.outputs and not op.definition.nests:
-            shapes = [tensor.shape for tensor in op.outputs]
-            attributes.write(node.attr["_output_shapes"], op, "_output_shapes", shapes)
+    Writer(graph, add_shapes).write(list(ops))
     return graph
 
 
 def node_def(op: Operation) -> Any:
-    """The NodeDef of one op."""
-    node = messages.NodeDef()
-    _write_node(node, op)
-    return node
-
-
-def _input_name(tensor: Tensor) -> str:
-    return tensor.name if tensor.value_index else tensor.op.name
-
-
-def _write_node(node: Any, op: Operation) -> None:
-    node.name, node.op, node.device = op.name, op.type, op.device
-    node.input.extend(map(_input_name, op.inputs))
+    """The NodeDef of one op. That of an If or a While leaves out its bodies."""
+    node = messages.NodeDef(name=op.name, op=op.type, device=op.device)
+    node.input.extend(map(input_name, op.inputs))
     node.input.extend(f"^{name}" for name in sorted(item.name for item in op.control_inputs))
-    if op.definition.nests:
-        return nests.write(node, op, graph_def)
-    for key, value in op.all_attrs().items():
-        # `_alias` is ours alone, and an import infers it from the name of a variable's read.
-        if key != "_alias" and value is not None:
-            attributes.write(node.attr[key], op, key, value)
+    attributes.write_all(node, op)
+    return node
 
 
 def op_def(definition: Op) -> Any:

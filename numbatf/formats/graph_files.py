@@ -3,8 +3,13 @@
 import os
 from typing import Any
 
+from numbatf.graph import errors
 from numbatf.graph.graph import Graph
 from numbatf.support import disk, files
+
+
+class CorruptFileError(errors.DataLossError, OSError):
+    """It is an OSError too, as that is what TensorFlow raises for a graph's file."""
 
 
 def write(message: Any, path: str, as_text: bool) -> None:
@@ -29,10 +34,11 @@ def read(path: str, kind: Any) -> Any:
         return kind.FromString(data)
     except message.DecodeError:
         try:
-            return text_format.Parse(data.decode("utf-8-sig"), kind(), allow_unknown_field=True)
+            text, pool = data.decode("utf-8-sig"), kind.DESCRIPTOR.file.pool
+            return text_format.Parse(text, kind(), descriptor_pool=pool, allow_unknown_field=True)
         except (text_format.ParseError, UnicodeDecodeError):
             text = f"Cannot parse {path}: it is cut short or corrupt, or not a {kind.__name__}"
-            raise OSError(text) from None
+            raise CorruptFileError(None, None, text) from None
 
 
 def write_graph(graph_or_graph_def: Any, logdir: Any, name: Any, as_text: bool = True) -> str:

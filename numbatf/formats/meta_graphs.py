@@ -25,6 +25,8 @@ _VARIABLE_KEYS = {
     GraphKeys.MOVING_AVERAGE_VARIABLES,
     GraphKeys.TRAINABLE_VARIABLES,
 }
+# These describe TensorFlow's Switch and Merge nodes, which an import does not keep.
+_CONTEXTS = "cond_context", "while_context"
 
 
 def export(
@@ -140,11 +142,17 @@ def add_to_graph(
     readers = {**dict.fromkeys(_VARIABLE_KEYS, (messages.VariableDef, variable)), **readers}
     for key, collection in sorted(meta.collection_def.items()):
         kind = collection.WhichOneof("kind")
-        if kind is None or not restore_collections_predicate(key):
+        if kind in (None, "any_list") or key in _CONTEXTS or not restore_collections_predicate(key):
             continue
         for value in getattr(collection, kind).value:
             if kind == "node_list":
-                value = graph.as_graph_element(inside(value, scope))
+                try:
+                    value = graph.as_graph_element(inside(value, scope))
+                except KeyError:
+                    if not any(node.name == value.partition(":")[0] for node in graph_def.node):
+                        raise
+                    logs.warning("%s is in a cond or a loop, so it is left out of %s", value, key)
+                    continue
             elif kind == "bytes_list" and key in readers:
                 message, make = readers[key]
                 value = make(message.FromString(value), scope)

@@ -7,7 +7,7 @@ import re
 from importlib import resources
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
+from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, message_factory, text_format
 
 _Field = descriptor_pb2.FieldDescriptorProto
 _PACKAGE = "tensorflow"
@@ -28,7 +28,7 @@ def _add_field(message: Any, path: str, number: str, name: str, kind: str) -> No
     if kind.islower():
         field.type = _Field.Type.Value(f"TYPE_{kind.upper()}")
     else:
-        field.type_name = f".{_PACKAGE}.{kind}"
+        field.type_name = ".google.protobuf.Any" if kind == "Any" else f".{_PACKAGE}.{kind}"
     if oneof:
         if not any(group.name == oneof for group in message.oneof_decl):
             message.oneof_decl.add(name=oneof)
@@ -37,6 +37,7 @@ def _add_field(message: Any, path: str, number: str, name: str, kind: str) -> No
 
 def _parse(text: str) -> Any:
     file = descriptor_pb2.FileDescriptorProto(name="numbatf", package=_PACKAGE, syntax="proto3")
+    file.dependency.append(any_pb2.DESCRIPTOR.name)
     messages: dict[str, Any] = {}
     for is_enum, path, body in re.findall(r"^(enum )?([\w.]+):(.*(?:\n .*)*)", text, re.MULTILINE):
         outer, _, name = path.rpartition(".")
@@ -67,6 +68,7 @@ def _class_of(descriptor: Any) -> Any:
 
 
 _POOL = descriptor_pool.DescriptorPool()
+_POOL.AddSerializedFile(any_pb2.DESCRIPTOR.serialized_pb)
 _FILE = _POOL.AddSerializedFile(
     _parse(resources.files(__package__).joinpath("schema.txt").read_text()).SerializeToString()
 )

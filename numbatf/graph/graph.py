@@ -142,7 +142,7 @@ class Graph:
         compute_device: bool = True,
     ) -> Operation:
         """Adds an op by the name of its type, with AttrValue messages for its attributes."""
-        from numbatf.formats import importing
+        from numbatf.formats import creating
 
         def check(tensors: Sequence[Tensor], wanted: Sequence[DType] | None) -> None:
             found = [tensor.dtype.base_dtype for tensor in tensors]
@@ -153,7 +153,7 @@ class Graph:
             raise TypeError(f"The inputs of an op must be tensors: {inputs}")
         check(inputs, input_types)
         with self.device("" if compute_device else None):
-            op = importing.create_op(
+            op = creating.create_op(
                 self, op_type, inputs, self.scope_for(name or op_type), attrs or {}
             )
         check(op.outputs, dtypes)

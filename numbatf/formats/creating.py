@@ -1,0 +1,108 @@
+"""Builds one operation from TensorFlow's description of it, through its op record."""
+
+import importlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from numbatf.formats import attributes
+from numbatf.formats.raising.nodes import Node
+from numbatf.graph import errors
+from numbatf.graph.convert import REGISTRY
+from numbatf.graph.dtypes import DType
+from numbatf.graph.graph import Graph, get_default_graph
+from numbatf.graph.record import Op
+from numbatf.graph.tensor import Operation, Tensor
+
+# Of the attributes that a record lacks: those that change no result, and the values that mean what
+# the record does. For any other, only a zero or empty value passes.
+_HINTS = {
+    "N",
+    "container",
+    "grad_a",
+    "grad_b",
+    "grad_x",
+    "grad_y",
+    "parallel_iterations",
+    "use_cudnn_on_gpu",
+    "use_locking",
+}
+_USUAL: dict[str, tuple[Any, ...]] = {
+    "axis": (-1,),
+    "blank_index": (-1,),
+    "data_format": ("NHWC", "NDHWC"),
+    "dilations": ((1,) * 4, (1,) * 5),
+    "ensure_minimum_range": (float(np.float32(0.01)),),
+    "exponential_avg_factor": (1.0,),
+    "incompatible_shape_error": (True,),
+    "validate_indices": (True, False),
+}
+
+
+def create(node: Node, inputs: Sequence[Tensor], name: str) -> Operation:
+    """Adds the op of a node to the default graph."""
+    op = create_op(get_default_graph(), node.op, inputs, name, node.attr)
+    if node.op == "Identity" and inputs[0].dtype._is_ref_dtype and not node.controls:
+        variable = node.inputs[0][0]
+        if node.name in (f"{variable}/read", f"{variable}/Read/ReadVariableOp"):
+            op.attrs["_alias"] = True
+    set_shapes(node, op.outputs)
+    return op
+
+
+def set_shapes(node: Node, outputs: Sequence[Tensor | None]) -> None:
+    """Tells the tensors the shapes that the node lists for them, if it does."""
+    for tensor, shape in zip(outputs, node.get("_output_shapes", ()), strict=False):
+        if tensor is not None:
+            tensor.set_shape(shape)
+
+
+def create_op(
+    graph: Graph, op_type: str, inputs: Sequence[Tensor], name: str, attrs: Mapping[str, Any]
+) -> Operation:
+    """Adds an op with exactly this name, given its attributes as AttrValue messages."""
+    check_known({op_type: op_type})
+    definition: Op = REGISTRY[op_type]
+    if definition.nests:
+        raise ValueError(f"{op_type} needs a library of functions: use tf.import_graph_def")
+    takes_list = any(argument.is_list for argument in definition.inputs)
+    spare = len(inputs) - len(definition.inputs)
+    if spare < -1 if takes_list else spare:
+        raise ValueError(f"{op_type} takes {len(definition.inputs)} inputs, not {len(inputs)}")
+    values = {key: attributes.read(value, key) for key, value in attrs.items() if key[:1] != "_"}
+    for key, value in values.items():
+        if key not in definition.attrs and not _is_implied(key, value):
+            raise ValueError(f"numbatf's {op_type} does not support {key}={value!r}")
+    own = {key: value for key, value in values.items() if key in definition.attrs}
+    with graph.as_default():
+        definition(*definition.grouped(inputs), name=f"{name}/", **own)
+    op = graph.get_operation_by_name(name)
+    for key, found in definition.implied_attrs(op).items():
+        if isinstance(found, DType) and values.get(key, found) is not found:
+            raise TypeError(f"{op_type} has {key}={values[key]!r}, but its input is {found.name}")
+    if op_type == "Const" and attrs["value"].tensor.dtype != op.outputs[0].dtype.as_datatype_enum:
+        raise TypeError("the value of a Const must have its dtype")
+    if "_gradient_op_type" in attrs:
+        op.attrs["_gradient_op_type"] = attrs["_gradient_op_type"].s.decode()
+    return op
+
+
+def _is_implied(key: str, value: Any) -> bool:
+    """Whether an op means the same without this attribute."""
+    items = value if isinstance(value, tuple) else (value,)
+    if key in _HINTS or all(isinstance(item, DType) for item in items):
+        return True
+    if key in _USUAL:
+        return value in _USUAL[key]
+    return isinstance(value, int | float | str) and not value
+
+
+def check_known(types: Mapping[str, str]) -> None:
+    """Raises an error with all the types of op whose records, as `types` names them, we lack."""
+    if not set(types.values()) <= REGISTRY.keys():
+        for module in "later", "nn.later", "image", "contrib.image", "summary", "train.later":
+            importlib.import_module(f"numbatf.{module}")
+    if missing := sorted(kind for kind, record in types.items() if record not in REGISTRY):
+        message = f"Op type not registered: numbatf does not have {', '.join(map(repr, missing))}"
+        raise errors.NotFoundError(None, None, message)
