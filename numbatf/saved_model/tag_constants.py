@@ -1,0 +1,6 @@
+"""The usual tags of a SavedModel's MetaGraphs."""
+
+GPU = "gpu"
+SERVING = "serve"
+TPU = "tpu"
+TRAINING = "train"
