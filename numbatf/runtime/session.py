@@ -60,6 +60,8 @@ class Session:
         self._graph = get_default_graph() if graph is None else graph
         self._machine: Machine | None = Machine(self._settings.thread_limit)
         self._machine.waits.timeout_in_ms = self._settings.timeout_in_ms
+        # Threads that work ahead for a Session must end even if it is dropped, and not closed.
+        weakref.finalize(self, self._machine.waits.cancel).atexit = False
         self._plans: dict[Any, _Plan] = {}
         self._partial_runs: dict[str, PartialRun] = {}
         self._placed = 0  # how many of the graph's ops have a device
