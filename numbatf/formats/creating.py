@@ -15,6 +15,8 @@ from numbatf.graph.graph import Graph, get_default_graph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
 
+_WITH_OPS = "later", "data", "nn.later", "image", "contrib.image", "summary", "train.later"
+
 # Of the attributes that a record lacks: those that change no result, and the values that mean what
 # the record does. For any other, only a zero or empty value passes.
 _HINTS = {
@@ -101,7 +103,7 @@ def _is_implied(key: str, value: Any) -> bool:
 def check_known(types: Mapping[str, str]) -> None:
     """Raises an error with all the types of op whose records, as `types` names them, we lack."""
     if not set(types.values()) <= REGISTRY.keys():
-        for module in "later", "nn.later", "image", "contrib.image", "summary", "train.later":
+        for module in _WITH_OPS:
             importlib.import_module(f"numbatf.{module}")
     if missing := sorted(kind for kind, record in types.items() if record not in REGISTRY):
         message = f"Op type not registered: numbatf does not have {', '.join(map(repr, missing))}"

@@ -114,7 +114,11 @@ def _pack(nest: Any, leaves: Iterator[Any], expand_composites: bool) -> Any:
     children = _children(nest, expand_composites)
     if children is None:
         return next(leaves)
-    items = [_pack(child, leaves, expand_composites) for child in children]
+    return rebuilt(nest, [_pack(child, leaves, expand_composites) for child in children])
+
+
+def rebuilt(nest: Any, items: list[Any]) -> Any:
+    """A container like `nest`, with these children."""
     kind: Any = type(nest)
     if not is_nested(nest):
         # A composite's constructor takes its components in order.

@@ -32,6 +32,14 @@ _ERRORS = (
 )
 
 
+def python_failure(error: Exception, context: Context) -> Exception:
+    """TensorFlow's error for what a program's own function raised."""
+    kind = next(kind for cause, kind in _ERRORS if isinstance(error, cause))
+    failure = context.error(f"{type(error).__name__}: {error}", kind)
+    failure.__cause__ = error
+    return failure
+
+
 def _call(
     inputs: list[np.ndarray], *, token: str, Tout: Sequence[DType], context: Context
 ) -> list[np.ndarray]:
@@ -41,8 +49,7 @@ def _call(
     try:
         returned = function(*[array.copy() if array.ndim else array[()] for array in inputs])
     except Exception as error:
-        kind = next(kind for cause, kind in _ERRORS if isinstance(error, cause))
-        raise context.error(f"{type(error).__name__}: {error}", kind) from error
+        raise python_failure(error, context) from error
     if not isinstance(returned, list | tuple):
         returned = () if returned is None else [returned]
     if len(returned) != len(Tout):

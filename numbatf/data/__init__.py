@@ -1,0 +1,15 @@
+"""tf.data"""
+
+from numbatf.data import experimental
+from numbatf.data.dataset import Dataset, DatasetSpec
+from numbatf.data.iterators import (
+    Iterator,
+    get_output_classes,
+    get_output_shapes,
+    get_output_types,
+    make_initializable_iterator,
+    make_one_shot_iterator,
+)
+from numbatf.data.options import Options
+from numbatf.data.readers import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
+from numbatf.data.running.threads import AUTOTUNE

@@ -1,0 +1,136 @@
+"""The datasets that read records from files. A `buffer_size` is a hint."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numbatf import ops
+from numbatf.data.dataset import Dataset, Named, path_tensor
+from numbatf.data.running import sources
+from numbatf.data.tracing import flag, integer
+from numbatf.graph import dtypes
+from numbatf.graph.specs import TensorSpec
+from numbatf.graph.tensor import Tensor
+from numbatf.parsing.delimited import decode_csv
+
+_RECORD = TensorSpec([], dtypes.string)
+
+
+def _compression(name: Any) -> Tensor:
+    return ops.convert_to_tensor("" if name is None else name, dtypes.string, "compression_type")
+
+
+def _records(filenames: Any, read: Callable[[Tensor], Tensor], parallel: Any = None) -> Dataset:
+    """The records of the files in turn, or one from each of `parallel` files at a time."""
+
+    def opened(paths: Tensor) -> Dataset:
+        return Dataset._of(read(paths), _RECORD)
+
+    if not isinstance(filenames, Dataset):
+        paths = path_tensor(filenames, "filenames")
+        if parallel is None:
+            return opened(paths)
+        filenames = Dataset.from_tensor_slices(ops.reshape(paths, [-1]))
+    if filenames.output_types != dtypes.string:
+        raise TypeError(f"A dataset of filenames must have strings, not {filenames.output_types}")
+    if not filenames.output_shapes.is_compatible_with([]):
+        raise ValueError(f"A dataset of filenames must have scalars, not {filenames.output_shapes}")
+    if parallel is None:
+        return filenames.flat_map(opened)
+    return filenames.interleave(opened, parallel, 1, parallel)
+
+
+class TextLineDataset(Named):
+    """The lines of text files, without their endings."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+    ) -> None:
+        kind = _compression(compression_type)
+        super().__init__(
+            _records(filenames, lambda paths: sources.TEXT_LINES(paths, kind), num_parallel_reads)
+        )
+
+
+class TFRecordDataset(Named):
+    """The records of TFRecord files."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+    ) -> None:
+        kind = _compression(compression_type)
+        super().__init__(
+            _records(filenames, lambda paths: sources.TF_RECORDS(paths, kind), num_parallel_reads)
+        )
+
+
+class FixedLengthRecordDataset(Named):
+    """Each `record_bytes` of files, between a header and a footer."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_bytes: Any,
+        header_bytes: Any = None,
+        footer_bytes: Any = None,
+        buffer_size: Any = None,
+        compression_type: Any = None,
+        num_parallel_reads: Any = None,
+    ) -> None:
+        layout = (
+            integer(0 if header_bytes is None else header_bytes, "header_bytes"),
+            integer(record_bytes, "record_bytes"),
+            integer(0 if footer_bytes is None else footer_bytes, "footer_bytes"),
+            _compression(compression_type),
+        )
+        super().__init__(
+            _records(filenames, lambda x: sources.FIXED_RECORDS(x, *layout), num_parallel_reads)
+        )
+
+
+class CsvDataset(Named):
+    """A tuple of scalars for each record of CSV files.
+
+    Each of `record_defaults` is a column's default, or its dtype if the column is required.
+    """
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_defaults: Sequence[Any],
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        header: Any = False,
+        field_delim: str = ",",
+        use_quote_delim: bool = True,
+        na_value: str = "",
+        select_cols: Sequence[int] | None = None,
+    ) -> None:
+        defaults = [
+            ops.constant([], x) if isinstance(x, dtypes.DType) else x for x in record_defaults
+        ]
+        layout = _compression(compression_type), flag(header, "header"), bool(use_quote_delim)
+
+        def decoded(record: Tensor) -> list[Tensor]:
+            return decode_csv(
+                record, defaults, field_delim, use_quote_delim, None, na_value, select_cols
+            )
+
+        super().__init__(
+            _records(filenames, lambda x: sources.CSV_RECORDS(x, *layout)).map(decoded)
+        )
+
+
+class LMDBDataset(Named):
+    """The keys and values of LMDB databases."""
+
+    def __init__(self, filenames: Any) -> None:
+        variant = sources.LMDB(path_tensor(filenames, "filenames"))
+        super().__init__(Dataset._of(variant, (_RECORD, _RECORD)))

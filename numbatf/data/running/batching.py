@@ -1,0 +1,179 @@
+"""The datasets that put elements together, and take them apart."""
+
+import functools
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from numbatf.compiler.lower import RunContext
+from numbatf.data.running.items import (
+    Block,
+    Element,
+    Source,
+    Stream,
+    Walk,
+    boxed,
+    elements,
+    rows_of,
+    stacked,
+)
+from numbatf.data.running.records import dataset_op
+from numbatf.data.running.sources import check_rows
+from numbatf.graph.errors import DataLossError, OpError
+
+Join = Callable[[list[Any]], Element]
+
+
+def _singly(parts: list[Any]) -> list[Element]:
+    return list(elements(iter(parts)))
+
+
+def _joined(parts: list[Any]) -> Element:
+    if all(type(part) is Block for part in parts):
+        if len(parts) == 1:
+            return parts[0].arrays()
+        if len({tuple([x.shape[1:] for x in part.columns]) for part in parts}) == 1:
+            return tuple(map(np.concatenate, zip(*[part.arrays() for part in parts], strict=True)))
+    return stacked(_singly(parts))
+
+
+def _batches(source: Source, size: int, drops: bool, join: Join, context: RunContext) -> Source:
+    if size < 1:
+        raise ValueError(f"Batch size must be greater than zero, not {size}")
+
+    def batch(parts: list[Any]) -> Any:
+        try:
+            return join(parts)
+        except ValueError as error:
+            return context.error(str(error))
+        except OpError as error:
+            return error
+
+    def items(walk: Walk) -> Stream:
+        parts: list[Any] = []
+        room = size
+        for item in source.items(walk):
+            if type(item) is Block:
+                at, length = 0, len(item)
+                while length - at >= room:
+                    parts.append(item[at : at + room])
+                    yield batch(parts)
+                    parts, at, room = [], at + room, size
+                if at < length:
+                    parts.append(item[at:])
+                    room -= length - at
+            elif type(item) is tuple:
+                parts.append(item)
+                if not (room := room - 1):
+                    yield batch(parts)
+                    parts, room = [], size
+            else:
+                yield item
+                parts, room = [], size
+        if parts and not drops:
+            yield batch(parts)
+
+    count = source.count
+    return Source(items, count if count < 0 else count // size if drops else -(-count // size))
+
+
+@dataset_op("BatchDatasetV2", "input_dataset: variant, batch_size: int64, drop_remainder: bool")
+def BATCH(source: Source, size: int, drops: bool, *, context: RunContext) -> Source:
+    return _batches(source, size, drops, _joined, context)
+
+
+def _padded(
+    arrays: Sequence[np.ndarray], shape: np.ndarray, value: np.ndarray, context: RunContext
+) -> np.ndarray:
+    shapes, wanted = [array.shape for array in arrays], shape.tolist()
+    if any(len(own) != len(wanted) for own in shapes):
+        raise ValueError(f"All elements in a batch must have the rank of the padded shape {wanted}")
+    if not wanted:
+        return stacked([(array,) for array in arrays])[0]
+    largest = list(map(max, zip(*shapes, strict=True)))
+    if any(0 <= size < most for size, most in zip(wanted, largest, strict=True)):
+        message = f"Attempted to pad to a smaller size than the input element: {wanted}, {largest}"
+        raise context.error(message, DataLossError)
+    sizes = [most if size < 0 else size for size, most in zip(wanted, largest, strict=True)]
+    out = np.full((len(arrays), *sizes), value, value.dtype)
+    if len(sizes) == 1:
+        out[np.arange(sizes[0]) < np.array(shapes)] = np.concatenate(arrays)
+    else:
+        for row, array in zip(out, arrays, strict=True):
+            row[tuple(map(slice, array.shape))] = array
+    return out
+
+
+@dataset_op(
+    "PaddedBatchDatasetV2",
+    "input_dataset: variant, batch_size: int64, shapes_and_values: **T, drop_remainder: bool",
+)
+def PADDED_BATCH(
+    source: Source, size: int, padding: Element, drops: bool, *, context: RunContext
+) -> Source:
+    shapes, values = padding[: len(padding) // 2], padding[len(padding) // 2 :]
+    if any(shape.ndim != 1 for shape in shapes) or any(value.ndim for value in values):
+        raise ValueError("each padded shape must be a vector, and each padding value a scalar")
+    pad = functools.partial(_padded, context=context)
+
+    def join(parts: list[Any]) -> Element:
+        return tuple(map(pad, zip(*_singly(parts), strict=True), shapes, values))
+
+    return _batches(source, size, drops, join, context)
+
+
+@dataset_op("UnbatchDataset", "input_dataset: variant")
+def UNBATCH(source: Source, *, context: RunContext) -> Source:
+    def items(walk: Walk) -> Stream:
+        for item in elements(source.items(walk)):
+            if isinstance(item, OpError):
+                yield item
+                continue
+            try:
+                check_rows(item)
+            except ValueError as error:
+                yield context.error(str(error))
+            else:
+                yield from rows_of(item)
+
+    return Source(items)
+
+
+def listed(items: Sequence[Any], count: int) -> np.ndarray:
+    """A dataset of these items, as a component of an element."""
+    return boxed(Source(lambda walk: iter(items), count))
+
+
+def _window(rows: list[Any]) -> Any:
+    if failures := [row for row in rows if isinstance(row, OpError)]:
+        return failures[0]
+    columns = [[(array,) for array in column] for column in zip(*rows, strict=True)]
+    return tuple([listed(column, len(rows)) for column in columns])
+
+
+@dataset_op(
+    "WindowDataset",
+    "input_dataset: variant, size: int64, shift: int64, stride: int64, drop_remainder: bool",
+)
+def WINDOW(source: Source, size: int, shift: int, stride: int, drops: bool) -> Source:
+    if min(size, shift, stride) < 1:
+        raise ValueError(f"size, shift and stride must be positive: {size}, {shift}, {stride}")
+    span = (size - 1) * stride + 1
+
+    def items(walk: Walk) -> Stream:
+        held: deque[Any] = deque(maxlen=span)
+        wait = span
+        for item in elements(source.items(walk)):
+            held.append(item)
+            if not (wait := wait - 1):
+                yield _window(list(held)[::stride])
+                wait = shift
+        rest = [] if drops or wait >= span else list(held)[wait - span :]
+        for at in range(0, len(rest), shift):
+            yield _window(rest[at::stride])
+
+    count = source.count
+    starts = range(0, count - span + 1 if drops else count, shift)
+    return Source(items, count if count < 0 else len(starts))

@@ -1,0 +1,215 @@
+"""The ops that take elements out of a dataset: iterators, reductions and writers."""
+
+import itertools
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from numbatf.compiler.lower import RunContext
+from numbatf.compiler.prune import prune
+from numbatf.data.running.calls import bound, kept_in_process
+from numbatf.data.running.items import Element, Source, Stream, Walk, boxed, elements, owned
+from numbatf.data.running.records import source_at
+from numbatf.formats.record_files import TFRecordWriter
+from numbatf.graph import errors, sizes
+from numbatf.graph.record import Op
+from numbatf.graph.shapes import TensorShape
+from numbatf.graph.tensor import Operation
+from numbatf.ops.handles import handle_op, held
+from numbatf.runtime.plan import Frontier
+
+_ELEMENT = {"output_types": ..., "output_shapes": ...}
+_serials = itertools.count()
+
+
+class Cursor:
+    """A place in one pass over a dataset. Any thread may ask for the next element."""
+
+    def __init__(self, source: Source, context: RunContext) -> None:
+        self.walk, self._lock = Walk(context), threading.Lock()
+        self._stream: Stream | None = elements(source.items(self.walk))
+
+    def next(self, context: RunContext) -> Element | None:
+        """The next element, or None at the end."""
+        with self._lock:
+            stream, self._stream = self._stream, None
+            if stream is None:
+                message = "The iterator was interrupted. Initialize it again."
+                raise context.error(message, errors.FailedPreconditionError)
+            item = next(stream, None)
+            self._stream = stream  # an exception ends a generator, which must not pass for its end
+        if self.walk.is_over:
+            message = "The iterator was initialized again, or its Session was closed, meanwhile"
+            raise context.error(message, errors.CancelledError)
+        if item is None or type(item) is tuple:
+            return item
+        raise item
+
+
+def each_element(handle: np.ndarray, context: RunContext) -> Stream:
+    """A whole pass, which raises its first failure."""
+    cursor = Cursor(source_at(handle), context)
+    try:
+        while (element := cursor.next(context)) is not None:
+            yield element
+    finally:
+        cursor.walk.stop()
+
+
+class _Iterator:
+    def __init__(self, op: Operation) -> None:
+        self.op, self.name = op, f"{op.name};{next(_serials)}".encode()
+        self._cursor: Cursor | None = None
+        self._lock = threading.Lock()
+
+    def start(self, source: Source, context: RunContext) -> None:
+        old, self._cursor = self._cursor, Cursor(source, context)
+        if old is not None:
+            old.walk.stop()
+
+    def cursor(self, context: RunContext) -> Cursor:
+        if self._cursor is None and "dataset" in self.op.attrs:
+            dataset = kept_in_process(self.op.attrs["dataset"], context)
+            machine: Any = context.resources
+            with self._lock:
+                if self._cursor is None:
+                    (handle,) = Frontier(*prune([dataset]), [dataset], []).run(machine, [])
+                    self.start(source_at(handle), context)
+        if self._cursor is None:
+            raise context.error(
+                "GetNext() failed because the iterator has not been initialized. Run its "
+                "initializer before getting the next element.",
+                errors.FailedPreconditionError,
+            )
+        return self._cursor
+
+
+def _iterator_at(handle: np.ndarray) -> _Iterator:
+    return held(handle, _Iterator, "an iterator")
+
+
+def _op(name: str, signature: str, **attrs: Any) -> Op:
+    op = Op(name, signature, attrs=attrs, stateful=True).no_gradient()
+    if signature.endswith("**output_types"):
+        op.shape(lambda *inputs, output_shapes: [shape.sizes for shape in output_shapes])
+    elif op.outputs:
+        op.shape(lambda *inputs: ())
+    return op
+
+
+ITERATOR = handle_op("IteratorV2", _Iterator, **_ELEMENT)
+ONE_SHOT = handle_op("OneShotIterator", _Iterator, dataset=..., **_ELEMENT)
+MAKE_ITERATOR = _op("MakeIterator", "dataset: variant, iterator: resource ->")
+GET_NEXT = _op("IteratorGetNext", "iterator: resource -> **output_types", **_ELEMENT)
+GET_OPTIONAL = _op("IteratorGetNextAsOptional", "iterator: resource -> variant")
+TO_STRING = _op("IteratorToStringHandle", "resource_handle: resource -> string")
+FROM_STRING = _op("IteratorFromStringHandleV2", "string_handle: string -> resource", **_ELEMENT)
+SINGLE_ELEMENT = _op("DatasetToSingleElement", "dataset: variant -> **output_types", **_ELEMENT)
+CARDINALITY = _op("DatasetCardinality", "input_dataset: variant -> int64")
+REDUCE = _op(
+    "ReduceDataset",
+    "input_dataset: variant, other_arguments: **Targuments -> **output_types",
+    f=...,
+    **_ELEMENT,
+)
+TO_RECORDS = _op(
+    "DatasetToTFRecord", "input_dataset: variant, filename: string, compression_type: string ->"
+)
+OPTIONAL = _op("OptionalFromValue", "components: **Toutput_types -> variant")
+NO_VALUE = _op("OptionalNone", "-> variant")
+HAS_VALUE = _op("OptionalHasValue", "optional: variant -> bool")
+GET_VALUE = _op("OptionalGetValue", "optional: variant -> **output_types", **_ELEMENT)
+
+CARDINALITY.host(lambda dataset: source_at(dataset).count)
+OPTIONAL.host(lambda components: boxed(owned(components)))
+NO_VALUE.host(lambda: boxed(None))
+HAS_VALUE.host(lambda optional: optional.item() is not None)
+
+
+@MAKE_ITERATOR.host
+def _(dataset: np.ndarray, iterator: np.ndarray, *, context: RunContext) -> None:
+    _iterator_at(iterator).start(source_at(dataset), context)
+
+
+@GET_NEXT.host
+def _(iterator: np.ndarray, *, context: RunContext) -> Element:
+    element = _iterator_at(iterator).cursor(context).next(context)
+    if element is None:
+        raise context.error("End of sequence", errors.OutOfRangeError)
+    return element
+
+
+@GET_OPTIONAL.host
+def _(iterator: np.ndarray, *, context: RunContext) -> np.ndarray:
+    return boxed(_iterator_at(iterator).cursor(context).next(context))
+
+
+@GET_VALUE.host
+def _(optional: np.ndarray) -> Element:
+    if optional.item() is None:
+        raise ValueError("The given optional does not have a value.")
+    return optional.item()
+
+
+def _named(context: RunContext) -> dict[bytes, _Iterator]:
+    return context.resources.get(_Iterator, dict)
+
+
+@TO_STRING.host
+def _(handle: np.ndarray, *, context: RunContext) -> np.ndarray:
+    iterator = _iterator_at(handle)
+    _named(context)[iterator.name] = iterator
+    return boxed(iterator.name)
+
+
+@FROM_STRING.host
+def _(
+    name: np.ndarray,
+    *,
+    output_types: Any,
+    output_shapes: Sequence[TensorShape],
+    context: RunContext,
+) -> np.ndarray:
+    if name.ndim:
+        raise ValueError("string_handle must be a scalar")
+    if (handle := context.kept.get(name.item())) is not None:
+        return handle
+    if (iterator := _named(context).get(name.item())) is None:
+        raise ValueError(f"{name.item()[:100]!r} is not the handle of an iterator in this Session")
+    types, shapes = iterator.op.attrs["output_types"], iterator.op.attrs["output_shapes"]
+    fits = (sizes.compatible(a.sizes, b.sizes) for a, b in zip(shapes, output_shapes, strict=False))
+    if types != output_types or not all(fits):
+        raise ValueError(
+            f"The iterator '{iterator.op.name}' gives {types} of shapes {shapes}, but "
+            f"{output_types} of shapes {output_shapes} are expected"
+        )
+    return context.kept.setdefault(name.item(), boxed(iterator))
+
+
+@SINGLE_ELEMENT.host
+def _(dataset: np.ndarray, *, context: RunContext) -> Element:
+    found = list(itertools.islice(each_element(dataset, context), 2))
+    if len(found) != 1:
+        raise ValueError("Dataset had more than one element." if found else "Dataset was empty.")
+    return found[0]
+
+
+@REDUCE.host
+def _(
+    dataset: np.ndarray, others: list[np.ndarray], *, attrs: dict[str, Any], context: RunContext
+) -> Element:
+    calls, state = bound(attrs, tuple(others), context)
+    for element in each_element(dataset, context):
+        state = calls["f"](state + element)
+        if isinstance(state, errors.OpError):
+            raise state
+    return state
+
+
+@TO_RECORDS.host
+def _(dataset: np.ndarray, path: np.ndarray, kind: np.ndarray, *, context: RunContext) -> None:
+    with TFRecordWriter(path.item(), kind.item()) as writer:
+        for (record,) in each_element(dataset, context):
+            writer.write(record.item())

@@ -1,0 +1,189 @@
+"""The datasets that choose, repeat and join elements without looking at them."""
+
+import itertools
+from typing import Any
+
+from numbatf.compiler.lower import RunContext
+from numbatf.data.running import threads
+from numbatf.data.running.items import (
+    INFINITE,
+    UNKNOWN,
+    Block,
+    Source,
+    Stream,
+    Walk,
+    elements,
+    rows_in_piece,
+)
+from numbatf.data.running.records import dataset_op
+from numbatf.graph.errors import OpError
+
+_PREFETCHED = 4  # items, for AUTOTUNE
+
+
+def _length(item: Any) -> int:
+    return len(item) if type(item) is Block else int(type(item) is tuple)
+
+
+@dataset_op("RepeatDataset", "input_dataset: variant, count: int64")
+def REPEAT(source: Source, count: int) -> Source:
+    def items(walk: Walk) -> Stream:
+        start = source.items if source.repeated is None else source.repeated()
+        for _ in itertools.repeat(0) if count < 0 else range(count):
+            item = None
+            for item in start(walk):
+                yield item
+            if item is None or walk.is_over:
+                return
+
+    if not count or not source.count:
+        return Source(items, 0)
+    if count < 0:
+        return Source(items, INFINITE)
+    return Source(items, source.count if source.count < 0 else source.count * count)
+
+
+@dataset_op("TakeDataset", "input_dataset: variant, count: int64")
+def TAKE(source: Source, count: int) -> Source:
+    def items(walk: Walk) -> Stream:
+        left = count
+        for item in source.items(walk) if left else ():
+            yield item[:left] if type(item) is Block else item
+            if (left := left - _length(item)) <= 0:
+                return
+
+    if count < 0:
+        return Source(source.items, source.count)
+    return Source(items, count if source.count == INFINITE else min(source.count, count))
+
+
+@dataset_op("SkipDataset", "input_dataset: variant, count: int64")
+def SKIP(source: Source, count: int) -> Source:
+    def items(walk: Walk) -> Stream:
+        left, stream = count, source.items(walk)
+        for item in stream if left else ():
+            if isinstance(item, OpError):
+                yield item
+            elif _length(item) > left:
+                yield item[left:]
+            if (left := left - _length(item)) <= 0:
+                break
+        yield from stream
+
+    if count < 0:
+        return Source(lambda walk: iter(()), 0)
+    return Source(items, source.count if source.count < 0 else max(source.count - count, 0))
+
+
+@dataset_op("ShardDataset", "input_dataset: variant, num_shards: int64, index: int64")
+def SHARD(source: Source, shards: int, index: int) -> Source:
+    if not 0 <= index < shards:
+        raise ValueError(f"index must be in [0, num_shards), but they are {index} and {shards}")
+
+    def items(walk: Walk) -> Stream:
+        wait = index
+        for item in source.items(walk):
+            if wait < _length(item) or isinstance(item, OpError):
+                yield item[wait::shards] if type(item) is Block else item
+            wait = (wait - _length(item)) % shards
+
+    count = source.count
+    return Source(items, count if count < 0 else len(range(index, count, shards)))
+
+
+@dataset_op("ConcatenateDataset", "input_dataset: variant, another_dataset: variant")
+def CONCATENATE(first: Source, second: Source) -> Source:
+    def items(walk: Walk) -> Stream:
+        yield from first.items(walk)
+        yield from second.items(walk)
+
+    counts = first.count, second.count
+    return Source(items, next((n for n in (INFINITE, UNKNOWN) if n in counts), sum(counts)))
+
+
+def _zipped(heads: list[Any]) -> tuple[Any, int]:
+    """An item from the start of each of the heads, and how many elements it is."""
+    if not all(type(head) is Block for head in heads):
+        rows = [next(iter(head)) if type(head) is Block else head for head in heads]
+        return tuple(itertools.chain(*rows)), 1
+    count = min(map(len, heads))
+    columns = [column for head in heads for column in head.columns]
+    indices = [head.index[:count] for head in heads]
+    if all(type(index) is range and index == indices[0] for index in indices):
+        return Block(columns, indices[0]), count
+    count = min(count, rows_in_piece(columns))
+    return Block([array for head in heads for array in head[:count].arrays()]), count
+
+
+@dataset_op("ZipDataset", "input_datasets: *variant")
+def ZIP(sources: list[Source]) -> Source:
+    def items(walk: Walk) -> Stream:
+        streams = [source.items(walk) for source in sources]
+        heads: list[Any] = [None] * len(streams)
+        while True:
+            for at, stream in enumerate(streams):
+                if heads[at] is None:
+                    heads[at] = next(stream, None)
+                if heads[at] is None:
+                    return
+                if isinstance(heads[at], OpError):
+                    # As in TensorFlow, the inputs before the one that failed lose an element.
+                    item, count, used = heads[at], 1, at + 1
+                    break
+            else:
+                (item, count), used = _zipped(heads), len(heads)
+            heads[:used] = [x[count:] if _length(x) > count else None for x in heads[:used]]
+            yield item
+
+    finite = [source.count for source in sources if source.count != INFINITE]
+    return Source(items, min(finite, default=INFINITE))
+
+
+@dataset_op("PrefetchDataset", "input_dataset: variant, buffer_size: int64")
+def PREFETCH(source: Source, size: int) -> Source:
+    if size < threads.AUTOTUNE:
+        raise ValueError(f"buffer_size must be >= 0, or AUTOTUNE, not {size}")
+    depth = _PREFETCHED if size == threads.AUTOTUNE else size
+
+    def items(walk: Walk) -> Stream:
+        yield from threads.prefetched(source.items(walk), depth, walk, source.is_quiet)
+
+    return Source(items if depth else source.items, source.count)
+
+
+@dataset_op("IgnoreErrorsDataset", "input_dataset: variant")
+def IGNORE_ERRORS(source: Source) -> Source:
+    return Source(lambda walk: (x for x in source.items(walk) if not isinstance(x, OpError)))
+
+
+@dataset_op("UniqueDataset", "input_dataset: variant")
+def UNIQUE(source: Source) -> Source:
+    def items(walk: Walk) -> Stream:
+        seen = set()
+        for item in elements(source.items(walk)):
+            if type(item) is tuple:
+                if (key := (item[0].shape, *item[0].flat)) in seen:
+                    continue
+                seen.add(key)
+            yield item
+
+    return Source(items)
+
+
+@dataset_op("DirectedInterleaveDataset", "selector: variant, data_input_datasets: *variant")
+def CHOOSE(selector: Source, sources: list[Source], *, context: RunContext) -> Source:
+    def items(walk: Walk) -> Stream:
+        streams = {at: elements(source.items(walk)) for at, source in enumerate(sources)}
+        for choice in elements(selector.items(walk)):
+            if isinstance(choice, OpError):
+                yield choice
+            elif not 0 <= (at := int(choice[0])) < len(sources):
+                yield context.error(f"Selector index out of range: {at} of {len(sources)}")
+            elif at in streams and (item := next(streams[at], None)) is not None:
+                yield item
+            else:
+                streams.pop(at, None)
+                if not streams:
+                    return
+
+    return Source(items)

@@ -1,0 +1,202 @@
+"""Shuffling. What is shuffled is a ticket for each element, which a store hands out and redeems."""
+
+import itertools
+import operator
+import secrets
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from numbatf.data.running.items import (
+    INFINITE,
+    Block,
+    Element,
+    Source,
+    Stream,
+    Walk,
+    rows_in_piece,
+)
+from numbatf.data.running.records import dataset_op
+from numbatf_kernels.cpu import direct, shuffling
+
+_WORDS, _MOST_GROUPED = 1024, 256
+
+
+class _Random:
+    """The 32-bit words of one of TensorFlow's generators. Two zeros mean "not seeded"."""
+
+    def __init__(self, seed: int, seed2: int) -> None:
+        pair = [seed % 2**64, seed2 % 2**64] if seed or seed2 else map(secrets.randbits, (64, 64))
+        self._state, self._counter = np.array([*pair, 0], np.uint64), 0
+        self._spare, self._lock = np.empty(0, np.int64), threading.Lock()
+
+    def draw(self, count: int) -> np.ndarray:
+        with self._lock:
+            if count > len(self._spare):
+                new = np.empty((max(count, _WORDS) // 4 + 1, 4), np.int64)
+                direct.call(shuffling.random_words, self._state, new, self._counter)
+                self._counter += len(new)
+                self._spare = np.concatenate([self._spare, new.reshape(-1)])
+            words, self._spare = self._spare[:count], self._spare[count:]
+            return words
+
+
+class _Rows:
+    """For blocks that all have the same columns. A ticket is a row's number, so nothing moves."""
+
+    def __init__(self) -> None:
+        self._columns: Any = None
+
+    def put(self, group: Any) -> np.ndarray | None:
+        if type(group) is not Block:
+            return None
+        self._columns = self._columns or group.columns
+        return group.positions() if all(map(operator.is_, self._columns, group.columns)) else None
+
+    def pop(self, tickets: np.ndarray) -> list[Any]:
+        return [Block(self._columns, tickets.copy())]
+
+
+class _Copies:
+    """For blocks whose rows have the same shapes. A ticket is a place in columns of its own."""
+
+    def __init__(self) -> None:
+        self._columns: list[np.ndarray] = []
+        self._free, self._spare = np.empty(0, np.int64), 0
+
+    def put(self, group: Any) -> np.ndarray | None:
+        if type(group) is not Block:
+            return None
+        self._columns = self._columns or [column[:0] for column in group.columns]
+        if [x.shape[1:] for x in self._columns] != [x.shape[1:] for x in group.columns]:
+            return None
+        if len(group) > self._spare:
+            self._grow(max(len(group), len(self._free) // 2))
+        self._spare -= len(group)
+        tickets = self._free[self._spare :][: len(group)].copy()
+        for own, new in zip(self._columns, group.arrays(), strict=True):
+            own[tickets] = new
+        return tickets
+
+    def _grow(self, more: int) -> None:
+        size = len(self._free)
+        self._free = np.concatenate([np.arange(size, size + more), self._free])
+        self._spare += more
+        for at, old in enumerate(self._columns):
+            self._columns[at] = np.empty((size + more, *old.shape[1:]), old.dtype)
+            self._columns[at][:size] = old
+
+    def pop(self, tickets: np.ndarray) -> Iterable[Any]:
+        self._free[self._spare :][: len(tickets)] = tickets
+        self._spare += len(tickets)
+        pieces = Block(self._columns, tickets).pieces(rows_in_piece(self._columns))
+        return (Block(piece.arrays()) for piece in pieces)
+
+
+class _Elements:
+    """For anything."""
+
+    def __init__(self) -> None:
+        self._held: dict[int, Element] = {}
+        self._count = 0
+
+    def put(self, group: Any) -> np.ndarray:
+        self._held.update(zip(itertools.count(self._count), group))
+        self._count += len(group)
+        return np.arange(self._count - len(group), self._count)
+
+    def pop(self, tickets: np.ndarray) -> Iterable[Any]:
+        return map(self._held.pop, tickets.tolist())
+
+
+class _Buffer:
+    """The tickets that wait, in a line, and the cheapest store that can hold their elements."""
+
+    def __init__(self, size: int, random: _Random) -> None:
+        self._size, self._random = size, random
+        self._stores: list[Any] = [_Rows(), _Copies(), _Elements()]
+        self._line, self._start, self._end = np.empty(0, np.int64), 0, 0
+
+    def through(self, group: Any) -> Stream:
+        """Takes in a block or a list of elements, and gives those that must make way."""
+        while (tickets := self._stores[0].put(group)) is None:
+            old, waiting = self._stores.pop(0), self._line[self._start : self._end]
+            if len(waiting):
+                waiting[:] = np.concatenate([self._stores[0].put(x) for x in old.pop(waiting)])
+        if self._end + len(tickets) > len(self._line):
+            waiting = self._line[self._start : self._end]
+            self._line = np.empty(2 * (len(waiting) + len(tickets)), np.int64)
+            self._line[: len(waiting)], self._start, self._end = waiting, 0, len(waiting)
+        self._line[self._end :][: len(tickets)] = tickets
+        self._end += len(tickets)
+        return self.down_to(self._size - 1)
+
+    def down_to(self, kept: int) -> Stream:
+        waiting = self._line[self._start : self._end]
+        if (count := len(waiting) - kept) > 0:
+            direct.call(shuffling.pick, waiting, self._random.draw(count), self._size)
+            self._start += count
+            yield from self._stores[0].pop(waiting[:count])
+
+    def parts_of(self, block: Block) -> Iterable[Block]:
+        """A block that will be copied goes in piece by piece."""
+        is_free = type(self._stores[0]) is _Rows and self._stores[0].put(block[:1]) is not None
+        return [block] if is_free else block.pieces(rows_in_piece(block.columns))
+
+
+def _shuffled(stream: Stream, size: int, random: _Random) -> Stream:
+    buffer, group = _Buffer(size, random), []
+    most = min(size // 8 + 1, _MOST_GROUPED)
+    for item in stream:
+        is_single = type(item) is tuple
+        if is_single:
+            group.append(item)
+        if group and (len(group) == most or not is_single):
+            yield from buffer.through(group)
+            group = []
+        if type(item) is Block:
+            for part in buffer.parts_of(item):
+                yield from buffer.through(part)
+        elif not is_single:
+            yield item
+    if group:
+        yield from buffer.through(group)
+    yield from buffer.down_to(0)
+
+
+@dataset_op(
+    "ShuffleDataset",
+    "input_dataset: variant, buffer_size: int64, seed: int64, seed2: int64",
+    reshuffle_each_iteration=True,
+)
+def SHUFFLE(
+    source: Source, size: int, seed: int, seed2: int, *, reshuffle_each_iteration: bool
+) -> Source:
+    if size < 1:
+        raise ValueError(f"buffer_size must be greater than zero, not {size}")
+    seeds = (seed, seed2) if seed or seed2 else (secrets.randbits(64), 1)
+
+    def drawing_from(random: _Random) -> Any:
+        return lambda walk: _shuffled(source.items(walk), size, random)
+
+    if not reshuffle_each_iteration:
+        return Source(lambda walk: drawing_from(_Random(*seeds))(walk), source.count)
+    # TensorFlow seeds each pass anew, unless a repeat follows: then one generator serves them all.
+    seeder = _Random(*seeds)
+    return Source(
+        lambda walk: drawing_from(_Random(*seeder.draw(2).tolist()))(walk),
+        source.count,
+        repeated=lambda: drawing_from(_Random(seed, seed2)),
+    )
+
+
+@dataset_op("RandomDataset", "seed: int64, seed2: int64")
+def RANDOM(seed: int, seed2: int) -> Source:
+    def items(walk: Walk) -> Stream:
+        random = _Random(seed, seed2)
+        while not walk.is_over:
+            yield Block((random.draw(_WORDS),))
+
+    return Source(items, INFINITE)
