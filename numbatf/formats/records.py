@@ -33,17 +33,13 @@ def frame(data: bytes) -> bytes:
     )
 
 
-class TruncatedError(errors.DataLossError):
-    """The file ends inside a record, as one does that is still being written."""
-
-
 def read(file: IO[bytes], name: str) -> Iterator[bytes]:
     """The data of each record in a file. Damage raises DataLossError, with `name` and the place."""
     at = 0
 
     def checked(data: bytes, checksum: bytes) -> bytes:
         if len(checksum) < _CHECKSUM.size:
-            raise TruncatedError(None, None, f"truncated record at {at} of {name}")
+            raise errors.DataLossError(None, None, f"truncated record at {at} of {name}")
         if checksum != _CHECKSUM.pack(masked_crc(data)):
             hint = "" if at else ". It may be compressed, or not a file of records"
             raise errors.DataLossError(None, None, f"corrupted record at {at} of {name}{hint}")

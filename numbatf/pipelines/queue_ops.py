@@ -43,8 +43,12 @@ IS_CLOSED = _op("QueueIsClosedV2", outputs="bool")
 SIZE = _op("QueueSizeV2", outputs="int32")
 
 ENQUEUE.host(lambda handle, arrays, *, context: queue_at(handle).enqueue(arrays, context))
-ENQUEUE_MANY.host(lambda handle, arrays, *, context: queue_at(handle).enqueue_many(arrays, context))
 DEQUEUE.host(lambda handle, *, context: queue_at(handle).dequeue(context))
+
+
+@ENQUEUE_MANY.host
+def _(handle: np.ndarray, arrays: list[np.ndarray], *, context: Context) -> None:
+    queue_at(handle).enqueue_many([array.copy() for array in arrays], context)
 
 
 @DEQUEUE_MANY.shape

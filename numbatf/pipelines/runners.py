@@ -14,9 +14,14 @@ from numbatf.formats.variable_defs import inside, within
 from numbatf.graph import errors
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.scopes import GraphKeys
+from numbatf.pipelines.bulk import Bulk
+from numbatf.pipelines.lifting import Unliftable
 from numbatf.pipelines.stores import Runners
 
 __all__ = ["QueueRunner", "add_queue_runner"]
+
+# How many elements a thread may move at once. Several sources are there to be mixed finely.
+_MOST_AHEAD, _MOST_MIXED = 1024, 16
 
 
 class QueueRunner:
@@ -100,11 +105,21 @@ class QueueRunner:
                 thread.start()
         return threads
 
+    def _step(self, sess: Any, op: Any) -> Callable[[], Any]:
+        """The threads of one op share a step, and with it the state of its random ops."""
+        most = _MOST_AHEAD if len(set(self.enqueue_ops)) == 1 else _MOST_MIXED
+        machine = getattr(sess, "_machine", None)
+        with contextlib.suppress(Unliftable):
+            if machine is not None:
+                return machine.get((Bulk, op), lambda: Bulk(sess, machine, op, most))
+        return lambda: sess.run(op)
+
     def _run(self, sess: Any, op: Any, coord: Any, runners: Runners) -> None:
         failure = None
         try:
+            step = self._step(sess, op)
             while coord is None or not coord.should_stop():
-                sess.run(op)
+                step()
         except self.queue_closed_exception_types:
             pass
         except Exception as error:

@@ -98,6 +98,11 @@ def lmdb_records(path: bytes) -> Records:
         raise errors.DataLossError(None, None, f"Cannot read {name} as LMDB: {error}") from None
 
 
+def _failing(error: Exception) -> Records:
+    yield from ()
+    raise error
+
+
 class Cursor:
     """Goes through the records of each unit of work, usually a file's name, that a queue gives."""
 
@@ -116,7 +121,13 @@ class Cursor:
         found: list[tuple[bytes, bytes]] = []
         with self._lock:
             while self._work and not found:
-                found = list(itertools.islice(self._work[0], most))
+                try:
+                    found.extend(itertools.islice(self._work[0], most))
+                except errors.OpError as error:
+                    if not found:
+                        raise
+                    self._work[0] = _failing(error)  # after the good records have been had
+                    break
                 if len(found) < most or self._has_one_each:
                     self._work.popleft()
                     self.completed += 1

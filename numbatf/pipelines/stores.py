@@ -27,8 +27,6 @@ from numbatf_kernels.cpu import philox
 Element = tuple[Any, ...]
 """An array for each component, or a scalar if it has no axes."""
 
-_PATIENCE = 5.0  # seconds, before a warning that no runner has started
-
 
 class Runners:
     """How the queue runners of a Session have fared, which may explain an empty queue."""
@@ -83,7 +81,7 @@ class Fifo:
         return [pop() for _ in range(min(wanted, len(self._elements)))]
 
     def _rows(self, array: np.ndarray) -> Any:
-        return array.copy()
+        return array
 
     def _stacked(self, parts: Sequence[Any], shape: Any, dtype: np.dtype) -> np.ndarray:
         return np.array(parts, dtype).reshape(len(parts), *shape)
@@ -127,9 +125,8 @@ class Fifo:
             line.append(attempt)
             try:
                 self._settle()
-                while not attempt.is_over:
-                    if not wait(self._changed, lambda: attempt.is_over, context, _PATIENCE):
-                        self._advise(context)
+                if not attempt.is_over:
+                    wait(self._changed, lambda: attempt.is_over, context, self._advise)
             finally:
                 if not attempt.is_over:  # nothing is lost to a timeout or a KeyboardInterrupt
                     line.remove(attempt)
@@ -147,7 +144,7 @@ class Fifo:
                 self.op.name,
             )
 
-    def _check(self, arrays: Sequence[np.ndarray], skipped: int) -> None:
+    def check(self, arrays: Sequence[np.ndarray], skipped: int) -> None:
         if len(arrays) != len(self.types):
             raise ValueError(f"The queue has {len(self.types)} components, not {len(arrays)}")
         for at, (array, dtype) in enumerate(zip(arrays, self.types, strict=True)):
@@ -171,15 +168,16 @@ class Fifo:
         return context.error(f"The queue '{self.op.name}' is closed", errors.CancelledError)
 
     def enqueue(self, arrays: Sequence[np.ndarray], context: Any) -> None:
-        self._check(arrays, 0)
+        self.check(arrays, 0)
         self._enqueue(1, iter([tuple([array.copy()[()] for array in arrays])]), context)
 
     def enqueue_many(self, arrays: Sequence[np.ndarray], context: Any) -> None:
+        """Adds each row. The arrays become the queue's own."""
         counts = {array.shape[:1] for array in arrays}
         if len(counts) != 1 or () in counts:
             shapes = [array.shape for array in arrays]
             raise ValueError(f"All components must have the same size along axis 0, not {shapes}")
-        self._check(arrays, 1)
+        self.check(arrays, 1)
         self._enqueue(len(arrays[0]), zip(*map(self._rows, arrays), strict=True), context)
 
     def take(self, count: int, takes_fewer: bool, context: Any) -> list[Element]:
@@ -190,6 +188,15 @@ class Fifo:
             if not taker.taken:
                 raise self._exhausted(count, context)
         return taker.taken
+
+    def take_at_hand(self, most: int) -> list[Element]:
+        """As many of the next elements as can be had without waiting."""
+        taken: list[Element] = []
+        with self._changed:
+            while not self._takers and (found := self._remove(min(most - len(taken), len(self)))):
+                taken += found
+                self._settle()
+        return taken
 
     def _exhausted(self, count: int, context: Any) -> Exception:
         runners = context.resources.get(Runners, Runners)
@@ -284,7 +291,7 @@ class Shuffling(Fifo):
 
     def _rows(self, array: np.ndarray) -> Any:
         # A view that stayed long in the queue would keep all of its array alive.
-        return map(np.ndarray.copy, array) if array.ndim > 1 else array.copy()
+        return map(np.ndarray.copy, array) if array.ndim > 1 else array
 
 
 class Prioritized(Fifo):
@@ -295,8 +302,8 @@ class Prioritized(Fifo):
         self.types, self.shapes = (dtypes.int64, *self.types), self.shapes and [(), *self.shapes]
         self._elements, self._arrivals = [], itertools.count()
 
-    def _check(self, arrays: Sequence[np.ndarray], skipped: int) -> None:
-        super()._check(arrays, skipped)
+    def check(self, arrays: Sequence[np.ndarray], skipped: int) -> None:
+        super().check(arrays, skipped)
         if arrays[0].ndim != skipped:
             raise ValueError(f"A priority must be a scalar, not {arrays[0].shape[skipped:]}")
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from numbatf.graph import errors
 
+_PATIENCE = 5.0  # seconds
+
 
 class _Run(threading.local):
     timeout_in_ms = 0
@@ -47,11 +49,11 @@ def wait(
     condition: threading.Condition,
     is_ready: Callable[[], Any],
     context: Any,
-    seconds: float = math.inf,
-) -> bool:
+    when_slow: Callable[[Any], None] | None = None,
+) -> None:
     """Blocks the op of `context` until `is_ready()`. The caller holds `condition`.
 
-    Raises CancelledError or DeadlineExceededError. Returns False if `seconds` pass before either.
+    Raises CancelledError or DeadlineExceededError. A long wait calls `when_slow(context)`, once.
     """
     waits: Waits = context.resources.waits
     limit = _run.timeout_in_ms if _run.timeout_in_ms > 0 else waits.timeout_in_ms
@@ -64,10 +66,10 @@ def wait(
                 raise context.error("The Session was closed meanwhile", errors.CancelledError)
             if passed >= allowed:
                 raise context.error(f"Timed out after {limit} ms", errors.DeadlineExceededError)
-            if passed >= seconds:
-                return False
-            left = min(allowed, seconds) - passed
+            if when_slow is not None and passed >= _PATIENCE:
+                when_slow(context)
+                when_slow = None
+            left = (allowed if when_slow is None else min(allowed, _PATIENCE)) - passed
             condition.wait(None if left == math.inf else min(left, threading.TIMEOUT_MAX))
     finally:
         waits.conditions.remove(condition)
-    return True
