@@ -133,7 +133,6 @@ def test_a_bare_switch_and_merge_choose():
     ("lines", "message"),
     [
         (["s Switch x p", "t Switch x q", "m Merge s t:1"], "'m': it does not join"),
-        (["s Switch x p", "m Merge s x"], "'m': it does not join"),
         (["s Switch x p", "a Add s s:1"], "'a': its inputs are in branches"),
         (["s Switch x x", "m Merge s s:1"], "'m': its predicate, 'x', is not a bool"),
         (["s Switch x"], "'s': Switch takes 2 inputs"),

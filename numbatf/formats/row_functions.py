@@ -90,6 +90,7 @@ def _write(buffer: Tensor, indices: Tensor, values: Tensor, *, grows: bool, ragg
 
 def _add(x: Tensor, y: Tensor) -> Tensor:
     shape = _either(_has_any(x), ops.shape(x), ops.shape(y))
+    shape = ops.maximum(shape, _either(_has_any(y), ops.shape(y), shape))
     return _fit(x, shape) + _fit(y, shape)
 
 

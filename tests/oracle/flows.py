@@ -39,6 +39,7 @@ def nested_conds(tf, x):
         return tf.cond(w[0] > 0, lambda: tf.tanh(rows * w), lambda: rows * w * w), tf.sin(w)
 
     first, second = tf.cond(high, lambda: (rows + w, w), inner)
+    first += tf.cond(high, lambda: tf.gather(w, [0, 0, 2, 1]), lambda: tf.gather(w, [3, 2, 1, 0]))
     third = tf.case([(w[1] > 5, lambda: w), (w[1] > -5, lambda: first * w)], lambda: first)
     return _fitted(tf, tf.cond(high, lambda: first, lambda: third * second))
 
@@ -165,7 +166,7 @@ def functions(tf, x):
 OURS = [nested_conds, batch_norm, recurrent, dynamic_rnn, cond_in_loop, loop_in_loop]
 OURS += [arrays_in_loops, growing, pieces, counting]
 # TensorFlow 2 writes resource variables, and If and While with functions.
-THEIRS = {1: OURS, 2: [*(x for x in OURS if x not in (dynamic_rnn, pieces)), functions]}
+THEIRS = {1: OURS, 2: [*(x for x in OURS if x is not dynamic_rnn), functions]}
 
 
 def main(action, folder):

@@ -193,7 +193,11 @@ class Layout:
         for node in ordered:
             found = list(map(path_of, node.inputs))
             if node.op == "Merge" and len(set(found)) > 1:
-                found = [self._joined(node, found)]
+                # An input that is there whenever the others are is one that a Merge may give.
+                outer = min(found, key=len)
+                if all(path[: len(outer)] == outer for path in found):
+                    node.inputs = [node.inputs[found.index(outer)]]
+                found = [outer if len(node.inputs) == 1 else self._joined(node, found)]
             found += [paths.get(name, ()) for name in node.controls]
             path = () if node.op == "ControlTrigger" else max(found, key=len, default=())
             if node.op != "ControlTrigger" and any(path[: len(x)] != x for x in found):
@@ -211,7 +215,7 @@ class Layout:
 
     def _joined(self, merge: Node, found: Sequence[Path]) -> Path:
         """Where a cond's Merge is, given where its inputs are."""
-        path, (pred, is_true) = found[0][:-1], found[0][-1] if found[0] else (("", 0), False)
+        path, (pred, is_true) = found[0][:-1], found[0][-1]
         if list(found) != [(*path, (pred, is_true)), (*path, (pred, not is_true))]:
             raise merge.refusal("it does not join the two branches of one predicate")
         self.preds[merge.name] = pred

@@ -12,6 +12,7 @@ from numbatf.formats.raising.rows import Array, Rows
 from numbatf.formats.raising.stacks import Stack
 from numbatf.formats.raising.translators import expect, translates
 from numbatf.formats.raising.values import Optional, mapped, recall
+from numbatf.graph import dtypes
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.static import static_of
@@ -124,8 +125,13 @@ def _(node: Node, items: Any, shape: Tensor) -> Tensor:
 
 
 @translates("TensorListConcat", "TensorListConcatV2")
-def _(node: Node, items: Any, *hints: Tensor) -> list[Tensor]:
-    return _list(items).concatenated()
+def _(node: Node, items: Any, shape: Any = None, lengths: Any = None) -> list[Tensor]:
+    if lengths is None or lengths.sizes == (0,):
+        return _list(items).concatenated()
+    # The gradient of a split gives the lengths, as some of its rows may be unwritten.
+    buffer, counts = _list(items).buffer, ops.cast(lengths, dtypes.int32)
+    room = ops.concat([[ops.size(counts), ops.reduce_max(counts)], ops.shape(buffer)[2:]], 0)
+    return [buffers.JOIN(buffers.FIT(buffer, room), counts), lengths]
 
 
 @translates("TensorListLength")

@@ -22,11 +22,10 @@ ADD.gradient(lambda op, dy: [buffers.fit_like(dy, x) for x in op.inputs])
 
 @ADD.lowering
 def _(x: ir.Value, y: ir.Value) -> ir.Value:
-    """The sum of two buffers, of which one may be unwritten."""
+    """The sum of two buffers, which may be unwritten, or have room for rows of other sizes."""
     x, y = rows.grown_to(x, y.shape), rows.grown_to(y, x.shape)
-    if x.shape != y.shape:
-        raise ValueError(f"lists of the shapes {list(x.shape)} and {list(y.shape)} are added")
-    return x + y
+    shape = tuple(map(max, x.shape, y.shape))
+    return rows.fit(x, shape) + rows.fit(y, shape)
 
 
 @dataclass(eq=False)
