@@ -50,6 +50,16 @@ def test_a_loaded_model_takes_a_new_optimizer_and_is_saved_again(tmp_path):
     np.testing.assert_array_equal(found, session.run(y, {x: crossing.FEED}))
 
 
+def test_tensorflows_own_graph_def_of_resources_is_frozen():
+    session = tf.Session()
+    meta = tf.saved_model.load(session, ["serve"], FIXTURES / "tensorflow2/crossing/saved")
+    frozen = tf.graph_util.convert_variables_to_constants(session, meta.graph_def, ["y"])
+    (y,) = tf.import_graph_def(frozen, {"x": crossing.FEED}, ["y:0"])
+    np.testing.assert_allclose(
+        tf.Session().run(y), session.run("y:0", {"x:0": crossing.FEED}), 1e-6
+    )
+
+
 def saved(folder, **options):
     builder = tf.saved_model.builder.SavedModelBuilder(folder)
     builder.add_meta_graph_and_variables(tf.Session(), ["serve"], **options)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from numbatf.formats import messages, tensors
+from numbatf.formats.importing import import_graph_def
 from numbatf.graph import dtypes
 from numbatf.graph.graph import Graph
 from numbatf.graph.shapes import TensorShape
@@ -55,7 +56,13 @@ def convert_variables_to_constants(
     variable_names_blacklist: Collection[str] | None = None,
 ) -> Any:
     """The part of a GraphDef that some outputs need, with its variables' values built in."""
-    graph_def = extract_sub_graph(input_graph_def, output_node_names)
+    outputs = output_node_names if isinstance(output_node_names, str) else list(output_node_names)
+    graph_def = extract_sub_graph(input_graph_def, outputs)
+    if any(node.op == "VarHandleOp" for node in graph_def.node):
+        # TensorFlow wrote it. An import makes its resources the variables that the session has.
+        with Graph().as_default() as graph:
+            import_graph_def(graph_def, name="")
+        graph_def = extract_sub_graph(graph.as_graph_def(), outputs)
     frozen = [
         node
         for node in graph_def.node
