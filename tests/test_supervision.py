@@ -1,6 +1,7 @@
 """Supervised training, where TensorFlow's own answer depends on a race between threads."""
 
 import glob
+import json
 import time
 
 import pytest
@@ -94,3 +95,17 @@ def test_other_workers_are_refused():
     for start in tf.train.Supervisor, tf.train.MonitoredTrainingSession:
         with pytest.raises(tf.errors.UnimplementedError, match="one process"):
             start(is_chief=False)
+
+
+def test_the_profiler_writes_a_trace_every_few_steps(tmp_path):
+    with tf.Graph().as_default():
+        step = tf.train.create_global_step().assign_add(1)
+        hook = tf.train.ProfilerHook(save_steps=2, output_dir=tmp_path)
+        with tf.train.MonitoredSession(hooks=[hook]) as session:
+            for _ in range(6):
+                session.run(step)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "timeline-3.json",
+        "timeline-5.json",
+    ]
+    assert json.loads((tmp_path / "timeline-3.json").read_text())["traceEvents"][0]["dur"] > 0

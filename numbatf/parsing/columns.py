@@ -112,6 +112,7 @@ class Batch:
                 row = int(cells[at, :, 2].argmin())
                 cause = self._fault(least, kind, cells[at, row, 0])
                 raise self._error(key, row if owners is None else owners[row], cause)
+            values: np.ndarray
             if kind == examples.FLOATS:
                 values = raw[start:stop].view(np.float32).copy()
             elif kind == examples.INTEGERS:

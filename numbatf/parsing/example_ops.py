@@ -83,7 +83,7 @@ def _features(
 def _lists(
     batch: Batch, keys: list[bytes], optional: list[bytes], attrs: Attrs, single: bool
 ) -> list[Any]:
-    """The group for feature lists, and then for a batch the lengths of the dense ones."""
+    """The group for feature lists, and then the lengths of the dense ones."""
     types, shapes = attrs["feature_list_sparse_types"], attrs["feature_list_dense_shapes"]
     found = batch.feature_lists(keys, types + attrs["feature_list_dense_types"])
     dense = [
@@ -91,7 +91,7 @@ def _lists(
         for (steps, column), shape in zip(found[len(types) :], shapes, strict=True)
     ]
     group = _group([batch.sparse_steps(*pair) for pair in found[: len(types)]], dense, single)
-    return group if single else group + [steps.lengths for steps, _ in found[len(types) :]]
+    return group + _group([], [steps.lengths for steps, _ in found[len(types) :]], single)
 
 
 def _named(attrs: Attrs, prefix: str = "") -> list[bytes]:
@@ -132,6 +132,28 @@ def _(serialized: np.ndarray, defaults: list[np.ndarray], *, attrs: Attrs) -> li
     return _features(Batch(serialized), _named(attrs), defaults, attrs, True)
 
 
+def _of_either_rank(serialized: Shape, shapes: list[Shape]) -> list[Shape]:
+    if len(serialized or ()) > 1:
+        raise ValueError("serialized must be a scalar or a vector")
+    return [None] * len(shapes) if serialized is None else shapes
+
+
+# What TensorFlow 2 writes. Its ragged outputs would come last, and are left out.
+PARSE_2 = _Parser("ParseExampleV2", _TYPES, "num_sparse dense_shapes")
+
+
+@PARSE_2.shape
+def _(serialized: Shape, rest: Any, *, sparse_types: Any, dense_shapes: Any) -> list[Shape]:
+    return _of_either_rank(serialized, _group_shapes(sparse_types, dense_shapes, serialized or ()))
+
+
+@PARSE_2.host
+def _(serialized: np.ndarray, rest: list[np.ndarray], *, attrs: Attrs) -> list[Any]:
+    labels, sparse_keys, dense_keys, _, *defaults = rest
+    keys = items(sparse_keys) + items(dense_keys)
+    return _features(Batch(serialized, labels), keys, defaults, attrs, not serialized.ndim)
+
+
 _SEQUENCE_TYPES = (
     "context_sparse_types",
     "Tcontext_dense",
@@ -169,7 +191,8 @@ def _(serialized: np.ndarray, rest: list[np.ndarray], *, attrs: Attrs) -> list[A
     context = _taken(inputs, attrs["Ncontext_sparse"] + attrs["Ncontext_dense"])
     lists = _taken(inputs, attrs["Nfeature_list_sparse"] + attrs["Nfeature_list_dense"])
     features = _features(batch, context, list(inputs), attrs, True)
-    return features + _lists(batch, lists, items(rest[0]), attrs, True)
+    outputs = features + _lists(batch, lists, items(rest[0]), attrs, True)
+    return outputs[: len(outputs) - attrs["Nfeature_list_dense"]]
 
 
 @PARSE_SEQUENCE.shape
@@ -184,3 +207,26 @@ def _(serialized: np.ndarray, rest: list[np.ndarray], *, attrs: Attrs) -> list[A
     optional = list(map(as_bytes, attrs["feature_list_dense_missing_assumed_empty"]))
     features = _features(batch, _named(attrs, "context_"), rest[1:], attrs, False)
     return features + _lists(batch, _named(attrs, "feature_list_"), optional, attrs, False)
+
+
+PARSE_SEQUENCE_2 = _Parser(
+    "ParseSequenceExampleV2", _SEQUENCE_TYPES, _SEQUENCE_ATTRS + "context_ragged_value_types"
+)
+
+
+@PARSE_SEQUENCE_2.shape
+def _(serialized: Shape, rest: Any, *, attrs: Attrs) -> list[Shape]:
+    if attrs["context_ragged_value_types"]:
+        raise ValueError("numbatf cannot parse ragged features")
+    lead = serialized or ()
+    lengths = [lead] * attrs["Nfeature_list_dense"]
+    return _of_either_rank(serialized, [*_sequence_shapes(lead, attrs), *lengths])
+
+
+@PARSE_SEQUENCE_2.host
+def _(serialized: np.ndarray, rest: list[np.ndarray], *, attrs: Attrs) -> list[Any]:
+    batch, single = Batch(serialized, rest[0]), not serialized.ndim
+    sparse, dense, _, sparse_lists, dense_lists, _, may_lack = map(items, rest[1:8])
+    optional = list(itertools.compress(dense_lists, may_lack))
+    features = _features(batch, sparse + dense, rest[8:], attrs, single)
+    return features + _lists(batch, sparse_lists + dense_lists, optional, attrs, single)

@@ -24,7 +24,7 @@ Features = Mapping[str, Any]
 _OF_EXAMPLE = VarLenFeature, SparseFeature, FixedLenFeature, FixedLenSequenceFeature
 
 
-def _index_keys(feature: SparseFeature) -> list[str]:
+def _index_keys(feature: SparseFeature) -> list[Any]:
     keys = feature.index_key
     return [keys] if isinstance(keys, str | bytes) else list(keys)
 

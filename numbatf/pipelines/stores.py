@@ -57,7 +57,7 @@ class Fifo:
         self.capacity = capacity if capacity >= 0 else 2**31 - 1
         self.types = tuple(op.attrs["component_types"])
         self.shapes: list[Shape] = [shape.sizes for shape in op.attrs["shapes"]]
-        self.is_closed = False
+        self.is_closed: bool = False
         self._elements: Any = deque()
         self._changed = threading.Condition(threading.Lock())
         self._givers: deque[_Attempt] = deque()
@@ -254,7 +254,8 @@ class Padding(Fifo):
 def _random_words(seed: int, seed2: int) -> Iterator[int]:
     """The 32-bit words of TensorFlow's generator. Two zeros mean "not seeded"."""
     pair = [seed % 2**64, seed2 % 2**64] if seed or seed2 else map(secrets.randbits, (64, 64))
-    state, counters = np.array([*pair, 0], np.uint64), np.arange(1024)
+    state = np.array([*pair, 0], np.uint64)
+    counters: Any = np.arange(1024)
 
     def block(start: int) -> list[int]:
         with np.errstate(over="ignore"):

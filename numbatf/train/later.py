@@ -14,7 +14,7 @@ from numbatf.train.adaptive import *
 from numbatf.train.averages import *
 from numbatf.train.schedules import *
 
-_MESSAGES = "ClusterDef", "JobDef", "SaverDef", *_messages.OF_EXAMPLES
+_MESSAGES = "ClusterDef", "JobDef", "SaverDef", "ServerDef", *_messages.OF_EXAMPLES
 
 
 def __getattr__(name: str) -> _typing.Any:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.oracle.cases.parsers import FULL, STORY
+
 FEED = np.linspace(-1, 1, 32, dtype=np.float32).reshape(2, 4, 4, 1)
 
 
@@ -44,7 +46,20 @@ def embedded(tf, x):
     return loss, tf.train.RMSPropOptimizer(0.1).minimize(loss)
 
 
-MODELS = without_variables, trained, dependent_variables, embedded
+def from_records(tf, x):
+    spec = {"xy": tf.FixedLenFeature([2], tf.float32), "word": tf.VarLenFeature(tf.string)}
+    parsed, single = tf.parse_example([FULL], spec), tf.parse_single_example(FULL, spec)
+    frames = {"frames": tf.FixedLenSequenceFeature([2], tf.float32)}
+    steps = tf.parse_single_sequence_example(STORY, None, frames)[1]["frames"]
+    table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [2.0]), 3.0)
+    queue = tf.FIFOQueue(3, tf.float32, [[2]])
+    fill = queue.enqueue(tf.stack(tf.decode_csv("4,", [[0.0], [5.0]])))
+    with tf.control_dependencies([table.initializer, fill]):
+        y = queue.dequeue() * table.lookup(parsed["word"].values) * tf.reduce_max(x)
+    return y + parsed["xy"] + single["xy"] + steps, tf.no_op()
+
+
+MODELS = without_variables, trained, dependent_variables, embedded, from_records
 
 
 def export(tf, model):

@@ -185,7 +185,7 @@ class TFExampleDecoder(DataDecoder):
     def list_items(self) -> list[str]:
         return list(self._handlers)
 
-    def decode(self, serialized_example: Any, items: Sequence[str] | None = None) -> list[Any]:  # type: ignore[override]
+    def decode(self, serialized_example: Any, items: Sequence[str] | None = None) -> list[Any]:
         parsed = parsing.parse_single_example(serialized_example, self._features)
         handlers = [self._handlers[item] for item in items or self._handlers]
         return [one.tensors_to_item({key: parsed[key] for key in one.keys}) for one in handlers]

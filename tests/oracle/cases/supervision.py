@@ -369,3 +369,24 @@ def hyperparameters(tf):
         [plain.a, plain.get("a"), plain.get("b", 2), "a" in plain, plain.values()],
         tf.contrib.training.parse_values("a[1]=2,a[3]=4,b=1", {"a": int}, True),
     ]
+
+
+@program
+def clusters(tf):
+    cluster = tf.train.ClusterSpec({"ps": ["a:1", "b:1"], "worker": {1: "c:1"}})
+    with tf.device(
+        tf.train.replica_device_setter(cluster=cluster, worker_device="/job:worker/task:1")
+    ):
+        made = [tf.Variable(1.0) for _ in range(3)]
+        with tf.device("/cpu:0"):
+            made += [tf.Variable(1.0), made[0] + 1]
+    server = tf.train.ServerDef(cluster=cluster.as_cluster_def(), job_name="ps", protocol="grpc")
+    return [
+        [x.device for x in made],
+        sorted(map(str, cluster.as_dict().items())),
+        cluster.job_tasks("worker"),
+        tf.train.ClusterSpec(server.cluster).task_address("ps", 1),
+        (server.job_name, server.protocol),
+        tf.train.replica_device_setter(),
+        raised(lambda: cluster.num_tasks("chief")),
+    ]
