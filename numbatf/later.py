@@ -18,6 +18,10 @@ def __getattr__(name: str) -> _typing.Any:
         from numbatf.summary import older
 
         return getattr(older, name)
+    if name.endswith("Spec"):
+        from numbatf.data import specs
+
+        return getattr(specs, name)
     raise AttributeError(name)
 
 

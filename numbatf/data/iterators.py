@@ -7,7 +7,7 @@ from typing import Any
 from numbatf import ops
 from numbatf.data import structure
 from numbatf.data.running import consuming
-from numbatf.data.running.calls import VARIABLE_HANDLE
+from numbatf.data.running.functions import VARIABLE_HANDLE, Function
 from numbatf.graph import dtypes
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Operation, Tensor
@@ -133,9 +133,10 @@ def make_one_shot_iterator(dataset: Any) -> Iterator:
                 f"Failed to create a one-shot iterator: the dataset depends on '{op.name}' "
                 f"({op.type}). Use make_initializable_iterator() for it."
             )
-        pending += (new := {x.op for x in op.inputs} - seen)
+        pending += (new := {*op.control_inputs, *(x.op for x in op.inputs)} - seen)
         seen |= new
-    return _iterator(consuming.ONE_SHOT(dataset=variant, **structure.flat(spec)), spec)
+    factory = Function(list(seen), [], [variant])
+    return _iterator(consuming.ONE_SHOT(dataset_factory=factory, **structure.flat(spec)), spec)
 
 
 def get_structure(dataset_or_iterator: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numbatf import ops
 from numbatf.data import structure
 from numbatf.data.composites import TypeSpec
-from numbatf.data.running.calls import Function
+from numbatf.data.running.functions import Function
 from numbatf.graph import dtypes
 from numbatf.graph.bodies import Body
 from numbatf.graph.dtypes import DType
@@ -15,14 +15,11 @@ from numbatf.graph.tensor import Tensor
 
 
 class Traced(NamedTuple):
-    """A function, and the spec of what it returns."""
+    """A function, the inputs that it adds to its op, and the spec of what it returns."""
 
     function: Function
+    captured: list[Tensor]
     spec: Any
-
-    @property
-    def captured(self) -> list[Tensor]:
-        return self.function.captured
 
 
 def trace(function: Callable[..., Any], spec: Any, what: str, rows: bool = False) -> Traced:
@@ -46,7 +43,7 @@ def trace(function: Callable[..., Any], spec: Any, what: str, rows: bool = False
             ops.identity(y) if y.graph is not body or y.dtype._is_ref_dtype else y
             for y in structure.to_tensors(found, result, rows)
         ]
-    return Traced(Function(body), found)
+    return Traced(*Function.of(body), found)
 
 
 def trace_scalar(function: Callable[..., Any], spec: Any, what: str, dtype: DType) -> Traced:
@@ -64,7 +61,7 @@ def trace_dataset(function: Callable[..., Any], spec: Any, what: str) -> Traced:
     traced = trace(function, spec, what)
     if not isinstance(traced.spec, TypeSpec) or not hasattr(traced.spec, "element_spec"):
         raise TypeError(f"The function passed to {what} must return a Dataset, not {traced.spec}")
-    return Traced(traced.function, traced.spec.element_spec)
+    return traced._replace(spec=traced.spec.element_spec)
 
 
 def trace_fold(

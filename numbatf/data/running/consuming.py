@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from numbatf.compiler.lower import RunContext
-from numbatf.compiler.prune import prune
-from numbatf.data.running.calls import bound, kept_in_process
+from numbatf.data.running.calls import Call, bound, function_in
 from numbatf.data.running.items import Element, Source, Stream, Walk, boxed, elements, owned
 from numbatf.data.running.records import source_at
 from numbatf.formats.record_files import TFRecordWriter
@@ -18,7 +17,6 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation
 from numbatf.ops.handles import handle_op, held
-from numbatf.runtime.plan import Frontier
 
 _ELEMENT = {"output_types": ..., "output_shapes": ...}
 _serials = itertools.count()
@@ -70,13 +68,13 @@ class _Iterator:
             old.walk.stop()
 
     def cursor(self, context: RunContext) -> Cursor:
-        if self._cursor is None and "dataset" in self.op.attrs:
-            dataset = kept_in_process(self.op.attrs["dataset"], context)
-            machine: Any = context.resources
+        if self._cursor is None and "dataset_factory" in self.op.attrs:
             with self._lock:
                 if self._cursor is None:
-                    (handle,) = Frontier(*prune([dataset]), [dataset], []).run(machine, [])
-                    self.start(source_at(handle), context)
+                    factory = function_in(self.op.attrs["dataset_factory"], context)
+                    if isinstance(made := Call(factory, (), context)(()), errors.OpError):
+                        raise made
+                    self.start(source_at(made[0]), context)
         if self._cursor is None:
             raise context.error(
                 "GetNext() failed because the iterator has not been initialized. Run its "
@@ -100,7 +98,7 @@ def _op(name: str, signature: str, **attrs: Any) -> Op:
 
 
 ITERATOR = handle_op("IteratorV2", _Iterator, **_ELEMENT)
-ONE_SHOT = handle_op("OneShotIterator", _Iterator, dataset=..., **_ELEMENT)
+ONE_SHOT = handle_op("OneShotIterator", _Iterator, dataset_factory=..., **_ELEMENT)
 MAKE_ITERATOR = _op("MakeIterator", "dataset: variant, iterator: resource ->")
 GET_NEXT = _op("IteratorGetNext", "iterator: resource -> **output_types", **_ELEMENT)
 GET_OPTIONAL = _op("IteratorGetNextAsOptional", "iterator: resource -> variant")

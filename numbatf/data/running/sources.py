@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from numbatf.compiler.lower import RunContext
-from numbatf.data.running.calls import kept_in_process
 from numbatf.data.running.items import Block, Element, Source, Stream, Walk, blamed, rows_of
 from numbatf.data.running.records import dataset_op
 from numbatf.formats import streams
@@ -58,7 +57,9 @@ def RANGE(start: int, stop: int, step: int) -> Source:
 
 @dataset_op("GeneratorDataset", "args: **Targs", generator=...)
 def GENERATOR(args: Element, *, generator: Any, context: RunContext) -> Source:
-    generator = kept_in_process(generator, context)
+    if isinstance(generator, str):
+        message = "The generator is not in this process: a GraphDef holds no Python code"
+        raise context.error(message, errors.UnimplementedError)
 
     def items(walk: Walk) -> Stream:
         try:

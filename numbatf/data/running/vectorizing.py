@@ -5,7 +5,6 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import sizes
-from numbatf.graph.bodies import Body
 from numbatf.graph.graph import Graph
 from numbatf.graph.static import get_static_value
 from numbatf.graph.tensor import Operation, Tensor
@@ -28,9 +27,9 @@ class _Declined(Exception):
 
 
 class _Twin:
-    def __init__(self, body: Body, captures: Sequence[Tensor]) -> None:
-        self.varying = set(body.parameters)
-        self.new = {x: ops.placeholder(x.dtype, [None, *_shape(x)]) for x in body.parameters}
+    def __init__(self, parameters: Sequence[Tensor], captures: Sequence[Tensor]) -> None:
+        self.varying = set(parameters)
+        self.new = {x: ops.placeholder(x.dtype, [None, *_shape(x)]) for x in parameters}
         self.new.update((x, ops.placeholder(x.dtype, x.shape)) for x in captures)
         self.arguments = list(self.new.values())
         self.count = ops.shape(self.arguments[0])[:1]
@@ -68,17 +67,18 @@ class _Twin:
 
 
 def on_rows(
-    body: Body, needed: Sequence[Operation], captures: Sequence[Tensor]
+    needed: Sequence[Operation],
+    parameters: Sequence[Tensor],
+    captures: Sequence[Tensor],
+    results: Sequence[Tensor],
 ) -> tuple[list[Tensor], list[Tensor]] | None:
     """The twin's arguments and results, in a graph of its own. None if an op has no rule."""
-    if not body.parameters or not body.results:
-        return None
     with Graph().as_default():
         try:
-            twin = _Twin(body, captures)
+            twin = _Twin(parameters, captures)
             for op in needed:
                 twin.add(op)
-            return twin.arguments, [twin.rows(y) for y in body.results]
+            return twin.arguments, [twin.rows(y) for y in results]
         except (_Declined, ValueError):  # shapes that only a run of one element would find wrong
             return None
 

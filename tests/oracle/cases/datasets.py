@@ -26,11 +26,15 @@ def drain(tf, dataset, feeds=None, most=40):
     with tf.Session() as session:
         session.run([tf.global_variables_initializer(), tf.tables_initializer()])
         session.run(iterator.initializer, feeds)
+
+        def step():
+            seen.append([_plain(x) for x in flatten(session.run(element))])
+
         while len(seen) < most:
-            error = raised(lambda: seen.append([_plain(x) for x in flatten(session.run(element))]))
+            error = raised(step)
             if error == "OutOfRangeError":
                 break
-            seen += [error] if error else []
+            seen.extend([error] if error else [])
         count = session.run(tf.data.experimental.cardinality(dataset), feeds)
     return [repr(dataset).partition(" ")[2].replace("None", "?"), count, seen]
 

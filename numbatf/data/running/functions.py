@@ -1,0 +1,135 @@
+"""A function that a dataset was given, as ops, and as an attribute that a GraphDef can hold."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from numbatf import ir
+from numbatf.compiler.prune import prune
+from numbatf.compiler.state import Ref
+from numbatf.data.running import vectorizing
+from numbatf.data.running.items import boxed
+from numbatf.formats import attributes, exporting, importing, messages
+from numbatf.graph import dtypes
+from numbatf.graph.bodies import CAPTURE, PARAMETER, Body
+from numbatf.graph.graph import Graph
+from numbatf.graph.record import Op
+from numbatf.graph.tensor import Operation, Tensor
+
+_QUIET = {"MatchingFiles", "Placeholder", "ReadFile", PARAMETER.name}
+_ROLES = "parameters", "results", "values", "variables"
+
+VARIABLE_HANDLE = Op("_VariableHandle", "ref: &T -> resource", stateful=True).no_gradient()
+VARIABLE_HANDLE.shape(lambda ref: ())
+
+
+@VARIABLE_HANDLE.lowering
+def _(ref: Ref) -> ir.Value:
+    return ir.constant(boxed(ref.cell))
+
+
+def function_keys(op: Operation) -> list[str]:
+    """Which of a dataset op's attributes are functions."""
+    return [
+        key for key in op.definition.attrs if key in ("f", "predicate") or key.endswith("_func")
+    ]
+
+
+def _variable_behind(tensor: Tensor) -> Tensor | None:
+    while tensor.op.definition is CAPTURE or "_alias" in tensor.op.attrs:
+        tensor = tensor.op.inputs[0]
+    return tensor if tensor.op.type == "VariableV2" else None
+
+
+def _with_nested(ops: Sequence[Operation]) -> list[Operation]:
+    bodies = [body for op in ops if op.definition.nests for body in op.attrs["nest"].bodies]
+    return [*ops, *(op for body in bodies for op in _with_nested(body.get_operations()))]
+
+
+def _has_effect(op: Operation) -> bool:
+    """As in TensorFlow, such an op runs even if no result depends on it."""
+    is_bare = op.definition.stateful and not op.outputs
+    return op.writes or is_bare or op.type in ("PyFunc", "Print")
+
+
+def _is_quiet(op: Operation) -> bool:
+    if not op.definition.stateful or op.definition.nests or op.type in _QUIET:
+        return True
+    is_dataset = op.type.endswith(("Dataset", "DatasetV2")) and op.type != "GeneratorDataset"
+    parts = [op.attrs[key] for key in function_keys(op)]
+    return is_dataset and all(isinstance(part, Function) and part.is_quiet for part in parts)
+
+
+class Function:
+    """Ops that give `results` from `parameters`, and from captured `values` and `variables`."""
+
+    def __init__(
+        self,
+        ops: Sequence[Operation],
+        parameters: Sequence[Tensor],
+        results: Sequence[Tensor],
+        values: Sequence[Tensor] = (),
+        variables: Sequence[Tensor] = (),
+    ) -> None:
+        self._ops, self.parameters, self.results = ops, parameters, results
+        self.values, self.variables = values, variables
+        self.needs = prune(
+            [*results, *filter(_has_effect, ops)], {*parameters, *values, *variables}
+        )
+        running = _with_nested(self.needs.ops)
+        self.is_quiet = not variables and all(map(_is_quiet, running))
+        self.is_quiet &= all(value.dtype is not dtypes.variant for value in values)
+        for op in running:
+            if parameters and "seed2" in op.attrs:
+                op.attrs["use_locking"] = True  # or else two threads could draw the same numbers
+
+    @classmethod
+    def of(cls, body: Body) -> tuple[Function, list[Tensor]]:
+        """The function, and what an op that has it must take from the outer graph."""
+        found = {inner: (x, _variable_behind(x)) for x, inner in body.captures.items()}
+        values = {inner: x for inner, (x, ref) in found.items() if ref is None}
+        handles = {
+            inner: VARIABLE_HANDLE(ref) for inner, (_, ref) in found.items() if ref is not None
+        }
+        function = cls(body.get_operations(), body.parameters, body.results, [*values], [*handles])
+        return function, [*values.values(), *handles.values()]
+
+    @functools.cached_property
+    def on_rows(self) -> tuple[list[Tensor], list[Tensor]] | None:
+        """The arguments and results of a twin that takes many elements at once, if there is one."""
+        if not (self.is_quiet and self.parameters and self.results):
+            return None
+        return vectorizing.on_rows(self.needs.ops, self.parameters, self.values, self.results)
+
+    def as_attribute(self) -> bytes:
+        """A GraphDef of its own, whose last node says which tensors have which roles."""
+        graph = exporting.graph_def(sorted(self._ops, key=lambda op: op._id), add_shapes=True)
+        nodes = {node.name: node for node in graph.node}
+        for x in (*self.parameters, *self.values, *self.variables):
+            node = nodes[x.op.name]
+            node.op = "VariableV2" if x.dtype._is_ref_dtype else "Placeholder"
+            node.ClearField("input")
+            node.ClearField("attr")
+            for key, value in ("dtype", x.dtype.base_dtype), ("shape", x.shape):
+                attributes.write(node.attr[key], x.op, key, value)
+        roles = graph.node.add(name="roles", op="NoOp")
+        for role in _ROLES:
+            roles.attr[role].list.s.extend(x.name.encode() for x in getattr(self, role))
+        return graph.SerializeToString(deterministic=True)
+
+    @classmethod
+    def from_attribute(cls, text: str) -> Function:
+        from google.protobuf.message import DecodeError
+
+        try:
+            message: Any = messages.GraphDef.FromString(text.encode(errors="surrogateescape"))
+            roles = message.node.pop().attr
+        except (DecodeError, IndexError):
+            raise ValueError("the dataset's function is corrupt") from None
+        with Graph().as_default() as graph:
+            found = [list(roles[role].list.s) for role in _ROLES]
+            names = [name for part in found for name in part]
+            tensors = iter(importing.import_graph_def(message, None, names, "") or ())
+        return cls(graph.get_operations(), *([next(tensors) for _ in part] for part in found))
