@@ -44,7 +44,8 @@ def decode(
         # Unlike `header.load`, `frombytes` heeds no global setting that lets a cut file through.
         stream = data + _END * try_recover_truncated, "jpeg", mode, "", ratio, not fancy_upscaling
         try:
-            pixels = as_array(Image.frombytes(mode, size, *stream))
+            # Read-only, which spares a copy that would hold up the other threads.
+            pixels = np.asarray(Image.frombytes(mode, size, *stream)).reshape(*size[::-1], -1)
         except ValueError:
             pixels = _first_rows(mode, size, stream, acceptable_fraction)
     if mode == "CMYK":
