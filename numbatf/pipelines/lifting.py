@@ -12,7 +12,9 @@ _ELEMENTWISE = """
     Abs Add AddV2 AsString Cast Ceil Div Equal Exp Floor FloorDiv FloorMod Greater GreaterEqual
     Identity Less LessEqual Log Log1p LogicalAnd LogicalNot LogicalOr Maximum Minimum Mul Neg
     NotEqual Pow RealDiv Round Rsqrt Sigmoid Sign Sqrt Square StopGradient StringToHashBucketFast
-    StringToNumber Sub Tanh
+    StringToNumber Sub Tanh CheckNumerics ClipByValue Cos DivNoNan IsFinite IsInf IsNan Reciprocal
+    Relu SelectV2 Sin SquaredDifference StaticRegexFullMatch StaticRegexReplace StringLength
+    StringLower StringStrip StringUpper
 """
 
 
@@ -70,8 +72,16 @@ def _on_axis(op: Operation, *inputs: Tensor) -> Any:
     return copied(op, inputs, axis=_shifted(op.attrs["axis"]))
 
 
+def _along(op: Operation, x: Tensor, axes: Tensor) -> Any:
+    known = ops.get_static_value(axes)
+    if known is None or _rank(x) < 2:
+        raise Unliftable
+    return copied(op, [x, known + (known >= 0)])
+
+
 # For ops whose first input has the many elements, and whose others are the same for all.
 _OF_FIRST: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("All", "Any", "ArgMax", "ArgMin", "Max", "Mean", "Min", "Sum"), _along),
     "DecodeCSV": lambda op, *inputs: copied(op, inputs),
     "DecodeRaw": lambda op, x: copied(op, [x]),
     "ExpandDims": lambda op, x, axis: ops.expand_dims(x, _shifted(axis)),
