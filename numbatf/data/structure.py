@@ -115,7 +115,7 @@ def unbatched(spec: Any) -> Any:
     for shape in map(_shape, leaves(spec)):
         if shape.rank == 0:
             raise ValueError("Unbatching a tensor is only supported for rank >= 1")
-        count = sizes.merge_size(count, shape.sizes and shape.sizes[0], "The numbers of rows")
+        count = sizes.merge_size(count, (shape.sizes or [None])[0], "The numbers of rows")
     return each(lambda x: reshaped(x, _shape(x)[1:]), spec)
 
 

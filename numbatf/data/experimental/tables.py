@@ -85,7 +85,7 @@ def make_batched_features_dataset(
 
 def _rows(path: str, compression: Any, delimiter: str, quotes: bool) -> Iterator[list[str]]:
     texts = (x.decode(errors="surrogateescape") for x in csv_records(path, compression, quotes))
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     return csv.reader(texts, delimiter=delimiter, quoting=quoting)
 
 

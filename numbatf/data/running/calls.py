@@ -60,7 +60,7 @@ class Call:
         )
         return Block(results, range(count))
 
-    def _run(self, plan: Frontier, arrays: Sequence[np.ndarray]) -> Any:
+    def _run(self, plan: Any, arrays: Sequence[np.ndarray]) -> Any:
         try:
             return tuple(plan.run(self._machine, [*arrays, *self._values]))
         except errors.OpError as error:

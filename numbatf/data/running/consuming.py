@@ -18,7 +18,7 @@ from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation
 from numbatf.ops.handles import handle_op, held
 
-_ELEMENT = {"output_types": ..., "output_shapes": ...}
+_ELEMENT: dict[str, Any] = {"output_types": ..., "output_shapes": ...}
 _serials = itertools.count()
 
 

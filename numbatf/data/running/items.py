@@ -143,9 +143,10 @@ def stacked(rows: Sequence[Element]) -> Element:
                     f"{list(array.shape)}. padded_batch fills them out to one shape."
                 )
         # NumPy would keep an object array of rank 0 as an object.
-        is_boxed = first.dtype.hasobject and not first.ndim
-        items = [array.item() for array in column] if is_boxed else column
-        columns.append(np.array(items, first.dtype))
+        if first.dtype.hasobject and not first.ndim:
+            columns.append(np.fromiter(map(np.ndarray.item, column), object, len(column)))
+        else:
+            columns.append(np.array(column, first.dtype))
     return tuple(columns)
 
 

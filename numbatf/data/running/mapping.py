@@ -136,7 +136,7 @@ def FLAT_MAP(source: Source, *, f: Call) -> Source:
 def _interleaved(inputs: Stream, start: Callable[[Any], Stream], cycle: int, block: int) -> Stream:
     streams = list(map(start, itertools.islice(inputs, cycle)))
     while streams:
-        following = []
+        following: list[Stream] = []
         for stream in streams:
             count = 0
             for item in itertools.islice(stream, block):
@@ -158,11 +158,11 @@ def INTERLEAVE(
 ) -> Source:
     if cycle < 1:
         cycle = threads.thread_count(cycle, "cycle_length")
+    elif calls > cycle:
+        raise ValueError(f"num_parallel_calls, {calls}, must not exceed cycle_length, {cycle}")
     if block < 1:
         raise ValueError(f"block_length must be greater than zero, not {block}")
     threads.thread_count(calls, "num_parallel_calls")
-    if calls > cycle:
-        raise ValueError(f"num_parallel_calls, {calls}, must not exceed cycle_length, {cycle}")
 
     def items(walk: Walk) -> Stream:
         def start(item: Any) -> Stream:

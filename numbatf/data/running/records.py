@@ -43,7 +43,8 @@ def dataset_op(name: str, inputs: str, **defaults: Any) -> Callable[[Callable[..
 
         @op.host
         def _(*arrays: Any, attrs: dict[str, Any], context: RunContext) -> np.ndarray:
-            given, calls = list(map(_plain, op.inputs, arrays)), {}
+            given = list(map(_plain, op.inputs, arrays))
+            calls: dict[str, Call] = {}
             for at, argument in enumerate(op.inputs):
                 if argument.name == "other_arguments":
                     calls, given[at] = bound(attrs, given[at], context)

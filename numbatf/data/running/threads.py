@@ -65,6 +65,7 @@ class Workers:
 
     def _results(self) -> Stream:
         slots = self._slots
+        found: Any
         while True:
             try:
                 with self._changed:
