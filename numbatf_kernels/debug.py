@@ -1,4 +1,4 @@
-"""The NUMBATF_DEBUG dial, each level of which adds to those below it, and NUMBATF_FUSE."""
+"""The NUMBATF_DEBUG dial, each level of which adds to those below it, and the off switches."""
 
 import os
 import sys
@@ -26,6 +26,8 @@ def _read_switch(name: str) -> bool:
 level = _read_level()
 fuses = _read_switch("NUMBATF_FUSE")
 """Off, each primitive is a step of its own."""
+winograd = _read_switch("NUMBATF_WINOGRAD")
+"""Whether a large convolution may be done in fewer products, which rounds differently."""
 
 
 def show(text: str) -> None:

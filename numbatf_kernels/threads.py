@@ -8,6 +8,7 @@ from numba.np.ufunc import parallel
 
 # The least work, in cycles, that pays for waking one more thread.
 _CYCLES_PER_PART = {"omp": 12_000, "tbb": 20_000, "workqueue": 400_000}
+_SPINS = 5_000  # about 100 us
 
 _layer: str | None = None
 _must_stay_serial = False
@@ -23,7 +24,16 @@ def launch() -> str:
     """Starts the threading layer and returns its name."""
     global _layer, exclusive
     if _layer is None:
-        parallel._launch_threads()
+        # GNU OpenMP reads this as it loads. Left alone, its threads spin for milliseconds, and two
+        # programs on the same cores then wait that long for each other at every step.
+        is_free = not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys()
+        if is_free:
+            os.environ["GOMP_SPINCOUNT"] = str(_SPINS)
+        try:
+            parallel._launch_threads()
+        finally:
+            if is_free:
+                del os.environ["GOMP_SPINCOUNT"]
         if numba.threading_layer() == "workqueue":
             exclusive = threading.Lock()
         _layer = numba.threading_layer()

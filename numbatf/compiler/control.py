@@ -108,8 +108,8 @@ def lower_if(nesting: _Nesting) -> list[Value]:
         effects = Effects(outer)
         values = nesting.run(int(not ir.evaluate(pred)), effects, {}, results)
         outer.include(effects)
-        pairs = zip(values, context.outputs, strict=True)
-        return [ir.constant(absent(tensor)) if value is None else value for value, tensor in pairs]
+        given = zip(values, context.outputs, strict=True)
+        return [ir.constant(absent(tensor)) if value is None else value for value, tensor in given]
 
     since, sides = Input(pred.dtype, ()).serial, [Effects(outer), Effects(outer)]
     found = [nesting.run(number, effects, {}, results) for number, effects in enumerate(sides)]

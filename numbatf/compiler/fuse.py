@@ -78,7 +78,8 @@ def fuse(roots: Sequence[Value], stored: Collection[Value] = ()) -> list[Group]:
     # Checks go as early as they can, so that a run which fails has not yet changed a variable.
     early = set(nodes.ancestry(root for root in roots if root.has_effects))
     # Writes into a buffer go as late as they can, so that they follow the reads and need no copy.
-    everything, late = nodes.ancestry(roots), set()
+    everything = nodes.ancestry(roots)
+    late: set[Value] = set()
     for node in everything:
         if (isinstance(node, Put) and node in stored) or not late.isdisjoint(node.inputs):
             late.add(node)

@@ -72,7 +72,8 @@ def _demand(nest: Nest, outputs: frozenset[int]) -> Demand:
     else:
         test, step = nest.bodies
         count = len(step.parameters)  # the one output that is no result
-        live, grown = set(), {at - (at > count) for at in outputs - {count}}
+        live: set[int] = set()
+        grown = {at - (at > count) for at in outputs - {count}}
         bodies = [prune(test.results), prune(())]
         grown |= {at for at, state in enumerate(test.parameters) if state in bodies[0].tensors}
         while grown - live:

@@ -107,8 +107,9 @@ class Body(Graph):
         return self._record(kind, name, inputs, {}, [(dtype, shape)], []).outputs[0]
 
     def _find(self, name: str, allow_tensor: bool, allow_operation: bool) -> Tensor | Operation:
-        graph = super() if name.partition(":")[0] in self._operations else self.outer
-        return graph._find(name, allow_tensor, allow_operation)
+        if name.partition(":")[0] in self._operations:
+            return super()._find(name, allow_tensor, allow_operation)
+        return self.outer._find(name, allow_tensor, allow_operation)
 
 
 class Nest:

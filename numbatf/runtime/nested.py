@@ -73,7 +73,7 @@ def run_while(inputs: Sequence[np.ndarray], context: RunContext) -> list[np.ndar
                 histories[at].append(array)
         turns += 1
     count = context.op.attrs["nest"].count.value_index
-    found = {**state, count: np.int32(turns)}
+    found = {**state, count: np.array(turns, np.int32)}
     found.update((at + 1, _stacked(arrays)) for at, arrays in histories.items() if arrays)
     return [found[y.value_index] if y.value_index in found else absent(y) for y in context.outputs]
 
@@ -87,5 +87,5 @@ def _stacked(arrays: Sequence[np.ndarray]) -> np.ndarray:
     stack = np.full((len(arrays), *map(max, zip(*shapes, strict=True))), rows.blank(dtype), dtype)
     for at, array in enumerate(arrays):
         if array.size:
-            stack[(at, *map(slice, array.shape), ...)] = array
+            stack[at : at + 1][(slice(1), *map(slice, array.shape))] = array
     return stack

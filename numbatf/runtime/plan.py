@@ -63,10 +63,12 @@ class Frontier:
             if stage is None or not stage.is_current(machine):
                 stage = frontier.plan(machine, arrays)
             try:
-                arrays, frontier = stage.run(machine, arrays), stage.next
+                arrays = stage.run(machine, arrays)
             except Outgrown as error:
                 machine.capacities[error.op] = 4 * error.rows
                 frontier.stages.pop(_key(arrays, frontier.wanted), None)
+            else:
+                frontier = stage.next
         return arrays
 
     def plan(self, machine: Machine, arrays: Sequence[np.ndarray]) -> "Stage":

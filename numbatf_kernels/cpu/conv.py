@@ -6,9 +6,11 @@ fewer in channels than the image has, the filter's out channels split into group
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
-from numbatf_kernels.cpu import loops
+from numbatf_kernels.cpu import loops, winograd
 from numbatf_kernels.cpu.contraction import Axis, Contraction, contract
+from numbatf_kernels.cpu.winograd import Plan
 from numbatf_kernels.memory import Span, Strided
 from numbatf_kernels.tape import Tape
 from numbatf_kernels.window import Slide
@@ -18,6 +20,8 @@ def conv(tape: Tape, x: Span, w: Span, out: Span, window: Sequence[Slide]) -> No
     if not x.size or not w.size:
         loops.zero(tape, loops.whole(out))
         return
+    if plan := fast_plan(conv, x, w, out, window):
+        return _by_plan(tape, x, w, out, plan)
     x = _padded(tape, x, [(axis.before, axis.reach) for axis in window])
     groups, pixels, taps, features = _axes(x, w, out, window)
     problem = Contraction(
@@ -33,6 +37,9 @@ def conv_filter_gradient(tape: Tape, x: Span, dy: Span, out: Span, window: Seque
     if not x.size or not dy.size:
         loops.zero(tape, loops.whole(out))
         return
+    plan = winograd.choose(x.shape[0], out.shape, window, x.dtype, tape.threads)
+    if plan and x.shape[-1] == out.shape[-2]:
+        return winograd.filter_gradient(tape, x, dy, out, plan)
     x = _padded(tape, x, [(axis.before, axis.reach) for axis in window])
     groups, pixels, taps, features = _axes(x, out, dy, window)
 
@@ -50,6 +57,8 @@ def conv_filter_gradient(tape: Tape, x: Span, dy: Span, out: Span, window: Seque
 
 def conv_input_gradient(tape: Tape, w: Span, dy: Span, out: Span, window: Sequence[Slide]) -> None:
     """Inputs that are a stride apart meet the same taps, so each such phase is one contraction."""
+    if plan := fast_plan(conv_input_gradient, dy, w, out, window):
+        return _by_plan(tape, dy, w, out, plan)
     phases = [_phases(axis) for axis in window]
     covered = all(len(own) == min(a.stride, a.size) for own, a in zip(phases, window, strict=True))
     if not covered or not dy.size:
@@ -80,6 +89,21 @@ def conv_input_gradient(tape: Tape, w: Span, dy: Span, out: Span, window: Sequen
             starts=(in_dy, in_w, in_dx),
         )
         contract(tape, dy, w, out, problem, "conv input gradient")
+
+
+def fast_plan(routine: Any, x: Any, w: Any, out: Any, window: Sequence[Slide]) -> Plan | None:
+    """How `conv` or `conv_input_gradient` is done in fewer products, given its arrays' shapes."""
+    is_forward = routine is conv
+    if not x.size or (x if is_forward else out).shape[-1] != w.shape[-2]:
+        return None
+    choose = winograd.choose if is_forward else winograd.choose_backward
+    return choose(x.shape[0], w.shape, window, x.dtype)
+
+
+def _by_plan(tape: Tape, x: Span, w: Span, out: Span, plan: Plan) -> None:
+    transformed = tape.scratch(plan.filter_shape, w.dtype)
+    winograd.transform_filter(tape, w, transformed, plan)
+    winograd.convolve(tape, x, transformed, out, plan)
 
 
 def _phases(axis: Slide) -> list[tuple[range, range, int, int]]:

@@ -120,8 +120,8 @@ class TensorArray:
             array = self.unstack(pieces)
             if self._infer_shape:
                 text = "The lengths differ, which needs a TensorArray with infer_shape=False"
-                is_even = ops.reduce_all(ops.equal(lengths, lengths[:1]))
-                with ops.control_dependencies([ops.Assert(is_even, [text])]):
+                alike = ops.reduce_all(ops.equal(lengths, lengths[:1]))
+                with ops.control_dependencies([ops.Assert(alike, [text])]):
                     return array.identity()
             rest = ops.tile(ops.shape(value)[None, 1:], [ops.size(lengths), 1])
             array._extents = ops.concat([lengths[:, None], rest], 1)
@@ -149,7 +149,7 @@ class TensorArray:
             with ops.control_dependencies([ops.Assert(False, [text])]):
                 value = ops.identity(ops.zeros_like(value, self.dtype))
         rank = len(indices.sizes or ())
-        element = sizes.with_rank_at_least(value.sizes, rank, "the value") and value.sizes[rank:]  # type: ignore[index]
+        element = sizes.with_rank_at_least(value.sizes, rank, "the value") and value.sizes[rank:]
         merged = sizes.merge(self._element[0], element, "Inconsistent shapes in a TensorArray:")
         if self._infer_shape:
             self._element[0] = merged

@@ -205,7 +205,7 @@ def _positions(lengths: ir.Value, pitch: int) -> ir.Value:
     return ir.constant(np.flatnonzero(np.arange(pitch) < ir.known(lengths)[:, None]))
 
 
-JOIN = Op("_JoinRows", "buffer: T, lengths: int32 -> T", static=["lengths"])
+JOIN: Op = Op("_JoinRows", "buffer: T, lengths: int32 -> T", static=["lengths"])
 
 
 @JOIN.lowering
@@ -221,7 +221,7 @@ def _(buffer: ir.Value, lengths: ir.Value) -> ir.Value:
 
 JOIN.gradient(lambda op, dy: [fit_like(SPLIT(dy, op.inputs[1]), op.inputs[0]), None])
 
-SPLIT = Op("_SplitRows", "value: T, lengths: int32 -> T", static=["lengths"])
+SPLIT: Op = Op("_SplitRows", "value: T, lengths: int32 -> T", static=["lengths"])
 SPLIT.gradient(lambda op, dy: [JOIN(dy, op.inputs[1]), None])
 
 

@@ -71,7 +71,7 @@ def cond(
                 leaves.append([_leaf(item, pred) for item in nest.flatten(returned[-1])])
                 body.results = structure.tensors_of(leaves[-1])
         nest.assert_same_structure(*returned)
-        structure.check_alike(*leaves, "The outputs of true_fn and false_fn")
+        structure.check_alike(leaves[0], leaves[1], "The outputs of true_fn and false_fn")
         outputs = choose(pred, bodies, structure.buffers_of(leaves[0]))
         merged = structure.rebuilt(leaves[0], [ops.identity(y, "Merge") for y in outputs])
         for array, other in zip(merged, leaves[1], strict=True):

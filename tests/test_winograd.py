@@ -1,0 +1,56 @@
+"""Winograd convolution, against the direct form in float64."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from numbatf_kernels import arrays, debug
+from numbatf_kernels.cpu import winograd
+
+
+def all_three(x, w, padding):
+    y = arrays.conv(x, w, 1, padding)
+    dy = np.random.RandomState(1).randn(*y.shape).astype("float32").astype(x.dtype)
+    dx = arrays.conv_input_gradient(x.shape, w, dy, 1, padding)
+    return y, dx, arrays.conv_filter_gradient(x, w.shape, dy, 1, padding)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def always():
+    """Winograd's form wherever it applies, however little it gains."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(winograd, "_LEAST_CYCLES", 0)
+        patch.setattr(winograd, "_LEAST_GAIN", 0)
+        yield
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from([(3, 3), (5, 5), (3,), (3, 2), (2, 3, 3)]),
+    st.tuples(st.integers(1, 9), st.integers(5, 23), st.integers(5, 23), st.integers(5, 23)),
+    st.sampled_from([16, 17, 40, 100]),
+    st.sampled_from([16, 24, 37, 130]),
+    st.sampled_from(["SAME", "VALID", "wide"]),
+)
+def test_the_error_is_within_1e_5(taps, sizes, channels, features, padding):
+    random = np.random.RandomState(0)
+    shape = (sizes[0] if len(taps) < 3 else 1, *sizes[1 : 1 + len(taps)], channels)
+    x, w = (random.randn(*s).astype("float32") for s in (shape, (*taps, channels, features)))
+    padding = [(6, 1)] * len(taps) if padding == "wide" else padding
+    found = all_three(x, w, padding)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(debug, "winograd", False)
+        exact = all_three(x.astype("float64"), w.astype("float64"), padding)
+        assert not np.array_equal(found[0], arrays.conv(x, w, 1, padding))
+    for ours, right in zip(found, exact, strict=True):
+        assert abs(ours - right).max() <= 1e-5 * abs(right).max()
+
+
+@pytest.mark.parametrize("special", [np.inf, -np.inf, np.nan])
+def test_what_is_not_finite_never_becomes_finite(special):
+    x, w = np.ones((2, 12, 12, 16), "float32"), np.ones((3, 3, 16, 16), "float32")
+    x[0, 5, 6, 3] = special
+    y = arrays.conv(x, w, 1, "SAME")
+    assert not np.isfinite(y[0, 4:7, 5:8]).any()
+    assert np.isfinite(y[1]).all()
