@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from numbatf_kernels import arrays, debug
+from numbatf_kernels import debug
+from numbatf_kernels.arrays import dense as arrays
 from numbatf_kernels.cpu import winograd
+from numbatf_kernels.window import window
 
 
 def all_three(x, w, padding):
@@ -38,11 +40,12 @@ def test_the_error_is_within_1e_5(taps, sizes, channels, features, padding):
     shape = (sizes[0] if len(taps) < 3 else 1, *sizes[1 : 1 + len(taps)], channels)
     x, w = (random.randn(*s).astype("float32") for s in (shape, (*taps, channels, features)))
     padding = [(6, 1)] * len(taps) if padding == "wide" else padding
+    slides = window(shape[1:-1], taps, [1] * len(taps), [1] * len(taps), padding)
+    assert winograd.choose(len(x), w.shape, slides, x.dtype)
     found = all_three(x, w, padding)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(debug, "winograd", False)
         exact = all_three(x.astype("float64"), w.astype("float64"), padding)
-        assert not np.array_equal(found[0], arrays.conv(x, w, 1, padding))
     for ours, right in zip(found, exact, strict=True):
         assert abs(ours - right).max() <= 1e-5 * abs(right).max()
 

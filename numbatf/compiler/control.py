@@ -11,6 +11,7 @@ import numpy as np
 
 from numbatf import ir
 from numbatf.compiler.lower import Lowering, LoweringContext
+from numbatf.compiler.prepare import prepare
 from numbatf.compiler.prune import Needs, demand
 from numbatf.compiler.state import Cell, Effects, Ref
 from numbatf.compiler.turns import bound_turns
@@ -218,6 +219,8 @@ def lower_while(nesting: _Nesting) -> list[Value]:
     if histories or (nesting.nest.op.outputs[count] in context.used and not is_exact):
         place[count] = len(carried)
         carried.append(State(ir.constant(0, _INT32), turn, turn + 1))
+    inside = nested.varying([state.new for state in carried], [state.old for state in carried])
+    prepare(inside, lambda weights: weights not in inside)
     node = nested.repeat(carried, effects.checks)
     context.effects.include(entry)
     nesting.keep(node, cells, 1 + len(states))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from numbatf.compiler.accumulate import accumulate
 from numbatf.compiler.fuse import Group, fuse, own_walk, reads
 from numbatf.compiler.share import share
 from numbatf.ir import values as nodes
@@ -42,6 +43,7 @@ def emit(
     If a failed check `may_restart` the block, no update is made until all the checks have passed.
     """
     roots = share([*map(_computed, outputs), *(update.new for update in updates), *effects])
+    roots = accumulate(roots, {update.old for update in updates})
     outputs = roots[: len(outputs)]
     updates = [
         own._replace(new=new) for own, new in zip(updates, roots[len(outputs) :], strict=False)
@@ -89,6 +91,8 @@ def written_over(value: Value) -> list[Value]:
         elif isinstance(node, nodes.Result) and isinstance(nest := node.inputs[0], Nested):
             at = _start_of(nest, node.index)
             base = None if at is None else nest.inputs[at]
+        elif isinstance(node, nodes.Result) and getattr(node.inputs[0], "updates", False):
+            base = node.inputs[0].inputs[-1]
         if base is None or not is_whole(base):
             return chain
         chain.append(holder(base))
@@ -145,7 +149,7 @@ class _Emitter:
             if group.is_loop:
                 self._loop(group)
             else:
-                spans = self._step(node, group)
+                spans = self._step(node, group, results.get(node, ()))
                 self.spans.update((result, spans[result.index]) for result in results.get(node, ()))
         self.tape.context = ""
 
@@ -169,7 +173,7 @@ class _Emitter:
         source, _, start = layout(value)
         return self.span(source).reshape(value.shape, start)
 
-    def _step(self, node: Value, group: Group) -> list[Span]:
+    def _step(self, node: Value, group: Group, used: Sequence[Value]) -> list[Span]:
         tape = self.tape
         if isinstance(node, Nested):
             return (self._branch if isinstance(node, Branch) else self._repeat)(node, group)
@@ -179,8 +183,10 @@ class _Emitter:
             tape.branch(flag, False, "check", evidence)
             return []
         assert isinstance(node, nodes.Call)
-        results = [tape.scratch(*kind) for kind in node.results]
-        operands = map(self.strided if node.strided else self.dense, node.inputs)
+        inputs, results = node.inputs, [tape.scratch(*kind) for kind in node.results]
+        if node.updates:
+            inputs, results = inputs[:-1], [self._base(used[0], inputs[-1], group)]
+        operands = map(self.strided if node.strided else self.dense, inputs)
         node.routine(tape, *operands, *results, *node.options)
         return results
 

@@ -1,6 +1,7 @@
 """State between runs, and its place in lowering, where each write makes a new value."""
 
-from collections.abc import Callable, Hashable
+import weakref
+from collections.abc import Callable, Hashable, MutableMapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ class Cell:
 
     op: Operation
     array: np.ndarray | None = None
+    version: int = 0  # rises with each run that writes to the array
 
 
 class Resources:
@@ -31,6 +33,7 @@ class Resources:
         self._items: dict[Hashable, Any] = {}
         self.capacities: dict[Operation, int] = {}
         """How many rows an op's buffer has been found to need."""
+        self.prepared: MutableMapping[Hashable, Any] = weakref.WeakValueDictionary()
         self.epoch = 0
         """Rises when a cell gets a new array, which outdates the plans that name the old one."""
 

@@ -238,9 +238,10 @@ class Call(Value):
     """`routine(tape, *inputs, *results, *options)`, which adds a kernel's steps to a tape.
 
     The inputs come as `Span`, or as `Strided` if `strided`. Its outputs are `Result` nodes.
+    If it `updates`, its last input is not passed, but is what its one result holds at the start.
     """
 
-    __slots__ = ("options", "results", "routine", "strided")
+    __slots__ = ("options", "results", "routine", "strided", "updates")
 
     def __init__(
         self,
@@ -252,7 +253,7 @@ class Call(Value):
     ) -> None:
         super().__init__(np.dtype(np.void), (), inputs)
         self.routine, self.results, self.options = routine, tuple(results), options
-        self.strided, self.is_constant = strided, False
+        self.strided, self.is_constant, self.updates = strided, False, False
 
     def parameters(self) -> Hashable:
         return self.routine, self.results, self.options

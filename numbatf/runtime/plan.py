@@ -18,6 +18,7 @@ from numbatf.compiler.state import Cell, Outgrown, Resources
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir.folding import FOLD_LIMIT
 from numbatf.ir.values import Constant, Input
+from numbatf.runtime.prepared import keep_prepared
 from numbatf.runtime.waiting import Waits
 from numbatf_kernels import debug, memory, threads
 from numbatf_kernels.player import STOP
@@ -223,6 +224,10 @@ class Stage:
             if cell not in rebound and new.size
         ]
         updates += [Update(inputs[old], old, new) for new, old in reused.items() if new is not old]
+        roots = [*outputs, *(update.new for update in updates), *effects.checks]
+        prepared = keep_prepared(roots, effects, machine, tape.threads)
+        inputs.update((value, tape.fixed(kept.array)) for value, kept in prepared.items())
+        self._prepared, self._written = list(prepared.values()), list(effects.after)
         for span in emit(
             tape, self._failures, inputs, outputs, updates, effects.checks, effects.may_restart
         ):
@@ -255,11 +260,15 @@ class Stage:
                 del arena
                 arena = memory.aligned_empty((program.arena_size,), _BYTE)
             arrays = (arena, *live, *outputs)
+            for kept in self._prepared:
+                kept.refresh()
             if self._locks:
                 with machine.update_lock:
                     stopped = program.play(arrays)
             else:
                 stopped = program.play(arrays)
+            for cell in self._written:
+                cell.version += 1
             if stopped != STOP:
                 explain, evidence = self._failures[stopped]
                 raise explain(*(self._tape.read(span, arrays) for span in evidence))

@@ -63,11 +63,13 @@ class _Blocks(NamedTuple):
 
 
 class _Layout(NamedTuple):
-    """In bytes. B is read in place, and not packed, if `b_step` is not 0."""
+    """In bytes. B is read in place if `b_step` is not 0. With a `b_panel` it is packed already."""
 
     item: int
     b_column: int
     b_step: int
+    b_panel: int
+    adds: int
     c_share: int
     strip: int
     packed: int
@@ -167,7 +169,15 @@ def _task(
         for j in range(left, right, max(blocks.columns, 1)):
             columns, source = min(blocks.columns, right - j), b + j * layout.b_column
             whole = columns // blocks.tile_columns
-            if layout.b_step:
+            if layout.b_panel:
+                panels = b + j // blocks.tile_columns * layout.b_panel + k * width
+                step, gap, edge, unpacked = (
+                    width,
+                    layout.b_panel,
+                    panels + whole * layout.b_panel,
+                    0,
+                )
+            elif layout.b_step:
                 panels, step, gap, edge = source + k * layout.b_step, layout.b_step, width, packed
                 source, unpacked = source + whole * width, columns % blocks.tile_columns
             else:
@@ -187,16 +197,25 @@ def _task(
                 _fill(c_rows, axes, _ROWS_C, i, rows)
                 call(
                     multiply, a, a_rows, a_depth, panels, step, gap, edge, c + j * layout.item,
-                    c_rows, rows, columns, depth, k > front, strip,
+                    c_rows, rows, columns, depth, k > front or layout.adds != 0, strip,
                 )  # fmt: skip
 
 
-def contract(tape: Tape, a: Span, b: Span, c: Span, problem: Contraction, title: str) -> None:
-    """Every size must be at least 1."""
+def contract(
+    tape: Tape,
+    a: Span,
+    b: Span,
+    c: Span,
+    problem: Contraction,
+    title: str,
+    packed_for: Tile | None = None,
+    adds: bool = False,
+) -> None:
+    """Every size must be at least 1. B may be [panels, depth, width], `packed_for` a tile."""
     batch, rows, depth, columns, starts = problem
     sizes = _Sizes(*(math.prod(axis.size for axis in group) for group in (*problem[:3], [columns])))
     item = c.dtype.itemsize
-    tile = choose_tile(c.dtype, sizes.rows, sizes.columns)
+    tile = packed_for or choose_tile(c.dtype, sizes.rows, sizes.columns)
     groups = [
         merge_axes([axis.size for axis in group], [axis[array] * item for axis in group])[::-1]
         for group, arrays in ((batch, (1, 2, 3)), (rows, (1, 3)), (depth, (1, 2)))
@@ -207,7 +226,7 @@ def contract(tape: Tape, a: Span, b: Span, c: Span, problem: Contraction, title:
 
     covers_c = sizes.batch * sizes.rows * sizes.columns == c.size
     parts = tape.parts_for(sizes.batch * _cycles(sizes, _Shares(1, 1, 1), tile), 1 << 30)
-    shares = _best_shares(sizes, tile, parts, covers_c)
+    shares = _best_shares(sizes, tile, parts, covers_c and not adds)
     out = c if shares.depth == 1 else tape.scratch((shares.depth, c.size), c.dtype)
 
     transposes = columns.size > 1 and columns.b != 1
@@ -219,14 +238,23 @@ def contract(tape: Tape, a: Span, b: Span, c: Span, problem: Contraction, title:
     compact = b_step <= 4 * target.CACHE_LINE and own_rows <= 8 * tile.rows
     in_place = not transposes and len(groups[_DEPTH_B]) == 1 and (own_rows <= tile.rows or compact)
     blocks = _blocks(
-        tile, ceil_div(sizes.depth, shares.depth), own_columns, in_place and not compact
+        tile,
+        ceil_div(sizes.depth, shares.depth),
+        own_columns,
+        in_place and not compact and not packed_for,
     )
     gathers = axes[_ROWS_A, 0, 1] == item and abs(axes[_DEPTH_A, 0, 1]) > 4 * target.CACHE_LINE
     gathers &= own_columns > 2 * tile.columns
     strip = round_up(16 * (_TABLE_ROWS + blocks.depth), target.CACHE_LINE)
     packed = strip + round_up(blocks.depth * 8 * item, target.CACHE_LINE)
-    layout = _Layout(item, columns.b * item, b_step * in_place, c.size * item, strip, packed)
-    room = packed + blocks.depth * (tile.columns if layout.b_step else blocks.columns) * item
+    b_panel = b.strides[0] * item if packed_for else 0
+    layout = _Layout(
+        item, columns.b * item, b_step * in_place, b_panel, adds, c.size * item, strip, packed
+    )
+    room = (
+        packed
+        + blocks.depth * (tile.columns if layout.b_step or b_panel else blocks.columns) * item
+    )
     parts = min(parts, sizes.batch * math.prod(shares))
     tape.call(
         _contract,
@@ -269,7 +297,7 @@ def _cycles(sizes: _Sizes, shares: _Shares, tile: Tile) -> float:
     vectors = ceil_div(min(columns, sizes.columns), tile.lanes)
     depth = ceil_div(sizes.depth, shares.depth)
     fetching = depth * (2 * vectors + rows / tile.lanes)
-    joining = 4 * rows * vectors + 3000 if shares.depth > 1 else 0
+    joining = 8 * rows * vectors + 8000 if shares.depth > 1 else 0
     return rows * vectors * (depth / 2 + 1) + fetching + joining + 200
 
 

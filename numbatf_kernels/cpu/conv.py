@@ -102,7 +102,7 @@ def fast_plan(routine: Any, x: Any, w: Any, out: Any, window: Sequence[Slide]) -
 
 def _by_plan(tape: Tape, x: Span, w: Span, out: Span, plan: Plan) -> None:
     transformed = tape.scratch(plan.filter_shape, w.dtype)
-    winograd.transform_filter(tape, w, transformed, plan)
+    winograd.transform_filter(tape, w, transformed, plan.filter)
     winograd.convolve(tape, x, transformed, out, plan)
 
 

@@ -28,6 +28,15 @@ _LEAST_GAIN = 1.1
 _LINE = target.CACHE_LINE
 
 
+class Filter(NamedTuple):
+    """All that decides a transformed filter, apart from its shape."""
+
+    rules: tuple[Rule, Rule]
+    channels: int
+    features: int
+    flips: bool
+
+
 class Plan(NamedTuple):
     """`window` has three axes. With `flips`, the filter is reversed and its channels swapped."""
 
@@ -59,6 +68,10 @@ class Plan(NamedTuple):
         return self.batch * math.prod(self.grid)
 
     @property
+    def filter(self) -> Filter:
+        return Filter(self.rules, self.channels, self.features, self.flips)
+
+    @property
     def filter_shape(self) -> tuple[int, ...]:
         """For each point, a matrix packed in panels."""
         width = self.tile.columns
@@ -78,8 +91,8 @@ def choose(
 ) -> Plan | None:
     """The cheapest plan for a filter of shape `w`, or None if the direct form is no worse."""
     lanes, (channels, features) = target.lanes(dtype.itemsize), w[-2:]
-    direct = batch * math.prod(axis.outputs * axis.taps for axis in window)
-    direct *= channels * ceil_div(features, lanes) / 2
+    products = batch * math.prod(axis.outputs * axis.taps for axis in window) * channels
+    direct = products * ceil_div(features, lanes) / 2
     is_plain = all(axis.stride == axis.dilation == 1 for axis in window) and len(window) <= 3
     if not (debug.winograd and is_plain and min(channels, features) >= lanes):
         return None
@@ -109,15 +122,15 @@ def choose_backward(
     return plan and plan._replace(flips=True)
 
 
-def _filter_matrix(tape: Tape, plan: Plan) -> Span:
-    matrix = np.kron(*(toom.matrices(rule)["filter"] for rule in plan.rules))
-    return tape.fixed(matrix.astype(plan.tile.dtype))
+def _filter_matrix(tape: Tape, rules: Sequence[Rule], dtype: np.dtype) -> Span:
+    matrix = np.kron(*(toom.matrices(rule)["filter"] for rule in rules))
+    return tape.fixed(matrix.astype(dtype))
 
 
-def transform_filter(tape: Tape, w: Span, out: Span, plan: Plan) -> None:
-    """Takes a filter to the points, as `plan.filter_shape`."""
-    points, panels, _, width = plan.filter_shape
-    slices, taps = plan.window[0].taps, plan.rules[0].taps * plan.rules[1].taps
+def transform_filter(tape: Tape, w: Span, out: Span, plan: Filter) -> None:
+    """Takes a filter to the points, as `Plan.filter_shape`."""
+    points, panels, depth, width = out.shape
+    slices, taps = depth // plan.channels, plan.rules[0].taps * plan.rules[1].taps
     area = plan.channels * plan.features
     packed = tape.scratch((taps, panels, slices, plan.channels, width), w.dtype)
     if plan.features % width:
@@ -134,7 +147,9 @@ def transform_filter(tape: Tape, w: Span, out: Span, plan: Plan) -> None:
     problem = Contraction(
         [], [Axis(points, a=taps, c=size)], [Axis(taps, 1, size)], Axis(size, 0, 1, 1)
     )
-    contract(tape, _filter_matrix(tape, plan), packed, out, problem, "winograd filter")
+    contract(
+        tape, _filter_matrix(tape, plan.rules, w.dtype), packed, out, problem, "winograd filter"
+    )
 
 
 def _images(tape: Tape, x: Span, y: Span, plan: Plan) -> list[Word]:
@@ -229,7 +244,9 @@ def filter_gradient(tape: Tape, x: Span, dy: Span, out: Span, plan: Plan) -> Non
     total = out if is_laid_out else tape.scratch((taps, size), x.dtype)
     depth = [Axis(parts, b=sums.strides[0]), Axis(plan.points, taps, size)]
     problem = Contraction([], [Axis(taps, a=1, c=size)], depth, Axis(size, 0, 1, 1))
-    contract(tape, _filter_matrix(tape, plan), sums, total, problem, "winograd filter")
+    contract(
+        tape, _filter_matrix(tape, plan.rules, x.dtype), sums, total, problem, "winograd filter"
+    )
     if not is_laid_out:
         shape = slices, taps, plan.channels, plan.features
         source = Strided(total, shape, (plan.channels * columns, size, columns, 1))
