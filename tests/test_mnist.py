@@ -72,6 +72,28 @@ def test_other_models_learn_and_repeat(model, least, capsys):
     assert accuracy(output) >= least
 
 
+def test_a_run_that_is_stopped_resumes_to_the_same_weights(tmp_path, monkeypatch, capsys):
+    def run(folder, *options):
+        with tf.Graph().as_default():
+            mnist.main([*options, "--checkpoint", str(tmp_path / folder)])
+        return tf.train.load_variable(tmp_path / folder, "softmax/dense/weights")
+
+    def save_and_stop(*arguments, save=tf.train.Saver.save):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    whole = run("new/whole", *QUICK)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(tf.train.Saver, "save", save_and_stop)
+        run("stopped", *QUICK)
+    (tmp_path / "stopped").rename(tmp_path / "moved")
+    for step in 40, 80:
+        np.testing.assert_array_equal(run("moved", "--epochs", "2"), whole)
+        assert f"at step {step} of 80" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match="holds the model softmax"):
+        run("moved", "--model", "mlp")
+
+
 def test_the_sample_is_stratified_and_its_parts_share_no_image():
     training, test = mnist_files.load(SAMPLE)
     assert np.bincount(training.labels).tolist() == [400] * 10

@@ -121,7 +121,9 @@ def test_mistakes_are_named(tmp_path):
 def test_the_example_writes_for_tensorboard(tmp_path):
     mnist.main(["--model", "softmax", "--epochs", "1", "--logdir", str(tmp_path)])
     _, graph, first, second, *_ = events(tmp_path)
-    assert "dense/weights" in [node.name for node in tf.GraphDef.FromString(graph.graph_def).node]
+    assert "softmax/dense/weights" in [
+        node.name for node in tf.GraphDef.FromString(graph.graph_def).node
+    ]
     kinds = {value.WhichOneof("value") for value in first.summary.value}
     assert kinds == {"simple_value", "histo", "image"}
     assert (first.step, second.step) == (0, 10)

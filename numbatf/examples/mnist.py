@@ -1,6 +1,7 @@
 """Trains a classifier of handwritten digits."""
 
 import argparse
+import itertools
 import math
 import sys
 from collections.abc import Iterator, Sequence
@@ -8,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 from tqdm import tqdm
 
 import numbatf as tf
 from numbatf.examples import mnist_files
 from numbatf.examples.mnist_files import Digits
+from numbatf_kernels.codegen import cache
 
 SIDE, CLASSES, BATCH = 28, 10, 100
 STEPS_PER_SUMMARY = 10
@@ -63,6 +64,23 @@ def cnn(x: tf.Tensor, dropout: tf.Tensor) -> tf.Tensor:
 MODELS = {"softmax": (softmax, 1e-2), "mlp": (mlp, 4e-3), "cnn": (cnn, 2e-3)}
 
 
+def logits_of(name: str, images: tf.Tensor, dropout: tf.Tensor) -> tf.Tensor:
+    """A model's scores for uint8 images. Its name begins those of its variables."""
+    with tf.name_scope(name):
+        return MODELS[name][0](tf.cast(images, tf.float32) / 255, dropout)
+
+
+def saved_model(folder: Path) -> str | None:
+    """The name of the model in a folder's latest checkpoint, or None if it has no checkpoint."""
+    path = tf.train.latest_checkpoint(folder)
+    if path is None:
+        return None
+    for variable, _ in tf.train.list_variables(path):
+        if (name := variable.partition("/")[0]) in MODELS:
+            return name
+    raise ValueError(f"{path} was not saved by numbatf.examples.mnist")
+
+
 def summaries(images: tf.Tensor, **scalars: tf.Tensor) -> tf.Tensor:
     """What TensorBoard shows of a step."""
     shown = [tf.summary.scalar(name, value) for name, value in scalars.items()]
@@ -76,40 +94,49 @@ def train(
     test: Digits,
     epochs: int,
     writer: "tf.summary.FileWriter | None" = None,
+    checkpoints: Path | None = None,
 ) -> float:
-    """Trains a model, and returns its accuracy on the test set."""
-    model, first_rate = MODELS[name]
-    steps = epochs * math.ceil(len(training.labels) / BATCH)
+    """Trains a model, and returns its accuracy on the test set.
+
+    It is saved in `checkpoints` after each epoch. Those saved there before count towards `epochs`.
+    """
+    steps_per_epoch = math.ceil(len(training.labels) / BATCH)
+    steps = epochs * steps_per_epoch
     tf.set_random_seed(0)
-    random = np.random.default_rng(0)
 
     images = tf.placeholder(tf.uint8, [None, SIDE, SIDE], "images")
     labels = tf.placeholder(tf.int64, [None], "labels")
     dropout = tf.placeholder(tf.float32, [], "dropout")
-    logits = model(tf.cast(images, tf.float32) / 255, dropout)
+    logits = logits_of(name, images, dropout)
     losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits)
     loss = tf.reduce_mean(losses)
     correct = tf.reduce_sum(tf.cast(tf.equal(tf.argmax(logits, 1), labels), tf.int32))
 
     step = tf.train.get_or_create_global_step()
-    rate = first_rate * (1 - tf.cast(step, tf.float32) / steps)
+    rate = MODELS[name][1] * (1 - tf.cast(step, tf.float32) / steps)
     descend = tf.train.AdamOptimizer(rate).minimize(loss, step)
+    saver = tf.train.Saver(save_relative_paths=True) if checkpoints else None
     if writer:
         accuracy = correct / tf.size(labels)
         summary = summaries(images, loss=loss, accuracy=accuracy, learning_rate=rate)
         writer.add_graph(loss.graph)
 
-    def batches(digits: Digits, dropped: float) -> Iterator[dict[tf.Tensor, Any]]:
-        order = random.permutation(len(digits.labels))
+    def batches(digits: Digits, dropped: float, seed: int = 0) -> Iterator[dict[tf.Tensor, Any]]:
+        order = np.random.default_rng(seed).permutation(len(digits.labels))
         for rows in np.split(order, range(BATCH, len(order), BATCH)):
             yield {images: digits.images[rows], labels: digits.labels[rows], dropout: dropped}
 
     with tf.Session() as session:
-        session.run(tf.global_variables_initializer())
-        done = 0
-        with tqdm(desc=name, total=steps, unit="step") as bar:
-            for epoch in range(1, epochs + 1):
-                for feeds in batches(training, dropped=0.5):
+        if saver and (latest := tf.train.latest_checkpoint(checkpoints)):
+            saver.restore(session, latest)
+            print(f"Resuming from {latest}, at step {session.run(step)} of {steps}", flush=True)
+        else:
+            session.run(tf.global_variables_initializer())
+        done = int(session.run(step))
+        with tqdm(desc=name, total=steps, initial=min(done, steps), unit="step") as bar:
+            for epoch in range(done // steps_per_epoch + 1, epochs + 1):
+                shuffled = batches(training, dropped=0.5, seed=epoch)
+                for feeds in itertools.islice(shuffled, done % steps_per_epoch, None):
                     if writer and done % STEPS_PER_SUMMARY == 0:
                         value, _, shown = session.run([loss, descend, summary], feeds)
                         writer.add_summary(shown, done)
@@ -118,6 +145,8 @@ def train(
                     bar.set_postfix(epoch=epoch, loss=f"{value:.4f}", refresh=False)
                     bar.update()
                     done += 1
+                if saver and checkpoints:
+                    saver.save(session, checkpoints / "model")
         right = sum(session.run(correct, feeds) for feeds in batches(test, dropped=0))
     return right / len(test.labels)
 
@@ -125,7 +154,7 @@ def train(
 def load(folder: Path | None, download: bool) -> tuple[Digits, Digits]:
     """The training set and the test set, checked to suit the models."""
     if download:
-        folder = folder or platformdirs.user_cache_path("numbatf") / "mnist"
+        folder = folder or cache.directory("mnist")
         mnist_files.download(folder)
     training, test = mnist_files.load(folder or mnist_files.SAMPLE)
     for images, labels in training, test:
@@ -138,25 +167,39 @@ def load(folder: Path | None, download: bool) -> tuple[Digits, Digits]:
     return training, test
 
 
+def choose_model(asked: str | None, checkpoints: Path | None) -> str:
+    """The model to train. The folder for its checkpoints is made, so that it fails early."""
+    if checkpoints is None:
+        return asked or "cnn"
+    checkpoints.mkdir(parents=True, exist_ok=True)
+    saved = saved_model(checkpoints)
+    if asked and saved and asked != saved:
+        raise ValueError(f"{checkpoints} holds the model {saved}. Give {asked} another folder")
+    return asked or saved or "cnn"
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """The command line."""
     parser = argparse.ArgumentParser("python -m numbatf.examples.mnist", description=__doc__)
     add = parser.add_argument
-    add("--model", choices=MODELS, default="cnn", help="default: cnn")
+    add("--model", choices=MODELS, help="default: that of the checkpoint, or else cnn")
     add("--epochs", type=int, metavar="N", help="default: 10 on the sample, or else 2")
     add("--data", type=Path, metavar="DIR", help="a folder of four IDX files, gzipped or not")
     add("--download", action="store_true", help="get all of MNIST, into DIR or the cache folder")
     add("--logdir", type=Path, metavar="DIR", help="write summaries for TensorBoard to this folder")
+    add("--checkpoint", type=Path, metavar="DIR", help="save each epoch here, and resume from here")
     options = parser.parse_args(arguments)
     if options.epochs is not None and options.epochs < 1:
         parser.error("--epochs must be at least 1")
+    epochs = options.epochs or (2 if options.data or options.download else 10)
     try:
+        name = choose_model(options.model, options.checkpoint)
         training, test = load(options.data, options.download)
         writer = options.logdir and tf.summary.FileWriter(options.logdir)
+        accuracy = train(name, training, test, epochs, writer, options.checkpoint)
     except (OSError, ValueError, tf.OpError) as error:
         sys.exit(f"error: {error}")
-    epochs = options.epochs or (2 if options.data or options.download else 10)
-    print(f"test accuracy {train(options.model, training, test, epochs, writer):.4f}")
+    print(f"test accuracy {accuracy:.4f}")
 
 
 if __name__ == "__main__":

@@ -24,9 +24,10 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _SETTINGS = ("OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 
 
-def directory() -> Path:
+def directory(kind: str = "code") -> Path:
+    """Where one kind of thing is cached."""
     root = os.environ.get("NUMBATF_CACHE_DIR") or platformdirs.user_cache_dir("numbatf")
-    return Path(root).expanduser() / "code"
+    return Path(root).expanduser() / kind
 
 
 def read(key: str) -> bytes | None:
