@@ -142,27 +142,29 @@ def _restore(
             _checked_region(source, name, spec, output)
             for name, spec, output in zip(wanted, _texts(specs), outputs, strict=True)
         ]
-        return list(map(source.read, wanted, regions))
+        return source.read_each(wanted, regions)
 
 
 RESTORE.host(_restore)
 RESTORE_SLICE.host(lambda *inputs, context: _restore(*inputs, context=context)[0])
 
 
-def _checked_region(source: slices.Source, name: str, spec: str, output: Tensor) -> slices.Region:
-    """The region to read, if it suits the output and the variables that are to take it."""
+def _checked_region(
+    source: slices.Source, name: str, spec: str, output: Tensor
+) -> slices.Region | None:
+    """The region to read (None for all), if it suits the output and the variables that take it."""
     dtype, shape, _ = source.entry(name)
     found = f"In the checkpoint {source.path}, {name} has"
     if dtype is not output.dtype:
         raise ValueError(f"{found} the type {dtype.name}, but the graph needs {output.dtype.name}")
-    full, region = slices.parse_spec(spec) if spec else (shape, slices.whole(shape))
+    full, region = slices.parse_spec(spec) if spec else (shape, None)
     if full != shape:
         raise ValueError(f"{found} the shape {list(shape)}, but the graph needs {list(full)}")
-    part = slices.shape_of(region, shape)
+    part = shape if region is None else slices.shape_of(region, shape)
     for user in output.consumers():
         if user.type == "Assign" and user.attrs["validate_shape"]:
-            fits = sizes.compatible(user.inputs[0].sizes, part)
             needed = user.inputs[0].sizes
+            fits = needed == part or sizes.compatible(needed, part)
         elif user.type == "Reshape":
             needed = user.outputs[0].sizes
             fits = sizes.product(needed) in (None, sizes.product(part))

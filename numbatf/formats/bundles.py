@@ -4,14 +4,17 @@ PREFIX.index is a table that gives each tensor's type, shape, checksum and place
 raw in the files PREFIX.data-00000-of-00001 and so on, whose names follow from how many there are.
 """
 
+import functools
 import glob
 import itertools
 import math
 import os
 import shutil
 import struct
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from io import BufferedReader
 from typing import Any
 
 import numpy as np
@@ -20,9 +23,11 @@ from numbatf.formats import messages, slices, tables, tensors
 from numbatf.formats.records import masked_crc
 from numbatf.formats.slices import Piece, Region, Sizes
 from numbatf.graph import dtypes, errors
+from numbatf.graph.dtypes import DType
 from numbatf.support import disk
 
 _CHECKSUM = struct.Struct("<I")
+_BUFFER_SIZE = 1 << 16
 
 
 def index_path(prefix: str) -> str:
@@ -134,6 +139,12 @@ def _unpack_strings(data: bytes, count: int) -> tuple[np.ndarray, int]:
     return strings, masked_crc(_fixed(lengths) + data[start:])
 
 
+@functools.lru_cache(256)  # a model has many tensors of a few shapes
+def _whole_entry(dtype: int, shape: bytes) -> slices.Entry:
+    entry = slices.entry_from(dtype, messages.TensorShapeProto.FromString(shape), ())
+    return entry._replace(regions=(slices.whole(entry.shape),))
+
+
 class Bundle(slices.Source):
     """Reads a bundle."""
 
@@ -151,9 +162,11 @@ class Bundle(slices.Source):
             }
             for key, row in self._rows.items():
                 if key[0]:
-                    entry = slices.entry_from(row.dtype, row.shape, row.slices)
-                    regions = entry.regions or [slices.whole(entry.shape)]
-                    self.entries[key.decode()] = entry._replace(regions=regions)
+                    self.entries[key.decode()] = (
+                        slices.entry_from(row.dtype, row.shape, row.slices)
+                        if row.slices
+                        else _whole_entry(row.dtype, row.shape.SerializeToString())
+                    )
             # Bytes that served many tensors would let a small file take any amount of memory.
             places = sorted((row.shard_id, row.offset, row.size) for row in self._rows.values())
             places = [place for place in places if place[2]]
@@ -162,25 +175,62 @@ class Bundle(slices.Source):
                     raise ValueError("two tensors claim the same bytes")
 
     def saved(self, name: str, region: Region) -> np.ndarray:
-        dtype, full, _ = self.entries[name]
-        row, shape = self._rows[name.encode()], slices.shape_of(region, full)
+        row, shape = self._rows[name.encode()], slices.shape_of(region, self.entries[name].shape)
         if row.slices:
             row = self._rows.get(slices.key_of(name, region))
-        count, is_text = math.prod(shape), dtype is dtypes.string
-        if row is None or row.offset < 0 or not 0 <= row.shard_id < self._count:
+        if row is None:
             raise ValueError(f"the index does not say where {name} is")
-        if row.size < count if is_text else row.size != count * dtype.size:
-            raise ValueError(f"{name} has {row.size} bytes for {count} of type {dtype.name}")
-        path = data_path(self.path, row.shard_id, self._count)
-        with slices.reading(path), open(path, "rb", buffering=0) as file:
-            length, end = os.fstat(file.fileno()).st_size, row.offset + row.size
-            if end > length:
-                raise ValueError(f"it is cut short: it has {length} bytes, and {name} needs {end}")
-            data = np.fromfile(file, np.uint8, row.size, offset=row.offset)
-            if is_text:
-                array, checksum = _unpack_strings(data.tobytes(), count)
-            else:
-                array, checksum = data.view(dtype.storage), masked_crc(data)
-            if checksum != row.crc32c:
-                raise ValueError(f"it is corrupt: {name} does not match its checksum")
-            return (data != 0 if dtype.is_bool else array).reshape(shape)
+        return self._load(row.shard_id, [(name, row, shape)])[0]
+
+    def read_each(self, names: Sequence[str], regions: Sequence[Region | None]) -> list[np.ndarray]:
+        """Whole tensors are read together, as opening a file takes longer than a small one does."""
+        shards = defaultdict(list)
+        for name, region in zip(names, regions, strict=True):
+            (dtype, shape, _), row = self.entry(name), self._rows[name.encode()]
+            if region is None and not row.slices and dtype.is_numpy_compatible:
+                shards[row.shard_id].append((name, row, shape))
+        found: dict[str, np.ndarray] = {}
+        with slices.reading(self.path):
+            for shard, wanted in shards.items():
+                found.update(zip([x[0] for x in wanted], self._load(shard, wanted), strict=True))
+        return [
+            found.pop(name) if region is None and name in found else self.read(name, region)
+            for name, region in zip(names, regions, strict=True)
+        ]
+
+    def _load(self, shard: int, wanted: Sequence[tuple[str, Any, Sizes]]) -> list[np.ndarray]:
+        """The arrays of some names, rows and shapes, from one data file."""
+        if not 0 <= shard < self._count:
+            raise ValueError(f"the index does not say where {wanted[0][0]} is")
+        path = data_path(self.path, shard, self._count)
+        with slices.reading(path), open(path, "rb", buffering=_BUFFER_SIZE) as file:
+            length = os.fstat(file.fileno()).st_size
+            return [
+                _read_array(file, length, name, row, self.entries[name].dtype, shape)
+                for name, row, shape in wanted
+            ]
+
+
+def _read_array(
+    file: BufferedReader, length: int, name: str, row: Any, dtype: DType, shape: Sizes
+) -> np.ndarray:
+    offset, size, count, is_text = row.offset, row.size, math.prod(shape), dtype is dtypes.string
+    if offset < 0 or (size < count if is_text else size != count * dtype.size):
+        raise ValueError(
+            f"its index gives {name} {size} bytes at {offset}, for {count} of type {dtype.name}"
+        )
+    if (end := offset + size) > length:
+        raise ValueError(f"it is cut short: it has {length} bytes, and {name} needs {end}")
+    data = np.empty(size, np.uint8)
+    file.seek(offset)
+    if file.readinto(data.data) < size:
+        raise ValueError(f"it was cut short while {name} was being read")
+    if is_text:
+        array, checksum = _unpack_strings(data.tobytes(), count)
+    else:
+        array, checksum = data, masked_crc(data)
+    if checksum != row.crc32c:
+        raise ValueError(f"it is corrupt: {name} does not match its checksum")
+    if is_text or dtype.is_bool:
+        return (array if is_text else data != 0).reshape(shape)
+    return np.ndarray(shape, dtype.storage, data)

@@ -156,6 +156,10 @@ class Source(abc.ABC):
             )
         return self.entries[name]
 
+    def read_each(self, names: Sequence[str], regions: Sequence[Region | None]) -> list[np.ndarray]:
+        """`read` of many tensors."""
+        return list(map(self.read, names, regions))
+
     def read(self, name: str, region: Region | None = None) -> np.ndarray:
         """A new array of a tensor or of any region of it, however it was sliced when saved."""
         dtype, shape, regions = self.entry(name)

@@ -148,7 +148,11 @@ def _entries(block: memoryview) -> dict[bytes, memoryview]:
     end = len(block) - _WORD.size * (1 + int.from_bytes(block[-_WORD.size :], "little"))
     entries, key, at, room = {}, b"", 0, _MOST_GROWTH * len(block)
     while at < end:
-        (shared, added, size), at = read_varints(block, at, 3)
+        shared, added, size = block[at], block[at + 1], block[at + 2]
+        if shared | added | size < 0x80:
+            at += 3
+        else:
+            (shared, added, size), at = read_varints(block, at, 3)
         room -= shared
         if shared > len(key) or room < 0:
             break
