@@ -25,8 +25,7 @@ def _files(name, encode, function, count=1):
         result = function(tf, contents)
         return lambda: session.run(result, {contents: next(files)})
 
-    # The default JPEG decoders round differently.
-    return Workload(name, build, answer=lambda step: np.mean(step()), tolerance=1e-2)
+    return Workload(name, build)
 
 
 def _for_inception(tf, file):

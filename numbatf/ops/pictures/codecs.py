@@ -71,7 +71,7 @@ def _jpeg(contents: np.ndarray, *, attrs: dict[str, Any]) -> np.ndarray:
     if attrs["ratio"] not in (1, 2, 4, 8):
         raise ValueError(f"ratio must be 1, 2, 4 or 8, not {attrs['ratio']}")
     choice(attrs["dct_method"], "dct_method", "", "INTEGER_FAST", "INTEGER_ACCURATE")
-    return _still(contents, **{key: attrs[key] for key in _JPEG_OPTIONS if key != "dct_method"})
+    return _still(contents, **{key: attrs[key] for key in _JPEG_OPTIONS})
 
 
 def decode_jpeg(

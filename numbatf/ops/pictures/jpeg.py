@@ -1,4 +1,4 @@
-"""JPEG files, through Pillow's libjpeg."""
+"""JPEG files, through libjpeg-turbo as simplejpeg and Pillow carry it."""
 
 import contextlib
 import io
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import simplejpeg
 from PIL import Image, ImageFile, JpegImagePlugin
 
 from numbatf.ops.pictures.pixels import as_array, as_picture, check_size, reading, with_channels
@@ -17,6 +18,7 @@ _END = b"\xff\xd9"
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _JFIF_UNIT, _JFIF_END = 13, 20
 _LONGEST_SIDE = 65500
+_SPACES = {1: "GRAY", 3: "RGB", 4: "RGBA"}
 _BUFFER_LOCK = threading.Lock()
 
 
@@ -35,8 +37,12 @@ def decode(
     fancy_upscaling: bool = True,
     try_recover_truncated: bool = False,
     acceptable_fraction: float = 1,
+    dct_method: str = "",
 ) -> np.ndarray:
     with reading("JPEG", data):
+        is_fast = dct_method != "INTEGER_ACCURATE"
+        if (pixels := _plain(data, channels, ratio, is_fast, fancy_upscaling)) is not None:
+            return pixels
         header = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
         check_size(*header.size)
         mode = header.mode if header.mode == "CMYK" or channels != 1 else "L"
@@ -44,14 +50,30 @@ def decode(
         # Unlike `header.load`, `frombytes` heeds no global setting that lets a cut file through.
         stream = data + _END * try_recover_truncated, "jpeg", mode, "", ratio, not fancy_upscaling
         try:
-            # Read-only, which spares a copy that would hold up the other threads.
-            pixels = np.asarray(Image.frombytes(mode, size, *stream)).reshape(*size[::-1], -1)
+            pixels = as_array(Image.frombytes(mode, size, *stream))
         except ValueError:
             pixels = _first_rows(mode, size, stream, acceptable_fraction)
     if mode == "CMYK":
         light = (pixels if "adobe" in header.info else ~pixels).astype(np.uint16)
         pixels = (light[..., :3] * light[..., 3:] // 255).astype(np.uint8)
     return with_channels(pixels, channels)
+
+
+def _plain(
+    data: bytes, channels: int, ratio: int, is_fast: bool, is_fancy: bool
+) -> np.ndarray | None:
+    """The pixels of a flawless grey or colour file, decoded while other threads run, or None."""
+    try:
+        height, width, space, _ = simplejpeg.decode_jpeg_header(data)
+        check_size(width, height)
+        # The scale is asked for by the size that it gives, which for a tiny picture several do.
+        if space in ("CMYK", "YCCK") or (ratio > 1 and max(height, width) < 8):
+            return None
+        space = _SPACES[channels or (1 if space == "Gray" else 3)]
+        size = (-(-height // ratio), -(-width // ratio)) if ratio > 1 else ()
+        return simplejpeg.decode_jpeg(data, space, is_fast, not is_fancy, *size)
+    except (ValueError, KeyError):
+        return None
 
 
 def _first_rows(mode: str, size: tuple[int, int], stream: Any, fraction: float) -> np.ndarray:
