@@ -204,9 +204,10 @@ def lower_while(nesting: _Nesting) -> list[Value]:
     ]
     turn = Input(_INT32, ())
     most, is_exact = bound_turns(again, carried)
+    is_exact &= going.is_constant  # or it may make no turn at all
     inside = nested.varying(list(kept.values()), [state.old for state in carried])
     histories = {at: value for at, value in kept.items() if value in inside}
-    rows_kept = max(most or 1, 1)
+    rows_kept = most or 1
     if histories and not is_exact and (most is None or most > _MOST_SPARE_TURNS):
         within = LoweringContext(context.op, context.resources, effects)
         rows_kept = within.room_for(turn + 1, most)

@@ -9,7 +9,10 @@ from numbatf_kernels.memory import ceil_div
 
 
 def bound_turns(again: Value, states: Sequence[State]) -> tuple[int | None, bool]:
-    """The most turns that the test `again`, of the new state, allows. And if it allows just so."""
+    """The most turns that a loop makes once it starts, given `again`, its test of the new state.
+
+    Also whether it makes just so many.
+    """
     if _is(again, "and"):
         bounds = [bound_turns(term, states) for term in again.inputs]
         known = [most for most, _ in bounds if most is not None]
@@ -20,7 +23,7 @@ def bound_turns(again: Value, states: Sequence[State]) -> tuple[int | None, bool
             stride, furthest = state and _stride(state), _furthest(limit, sign)
             if state and stride and stride * sign > 0 and furthest is not None:
                 distance = furthest - sign * ir.integers(state.start)[0] + _is(again, "less_equal")
-                return max(ceil_div(distance, abs(stride)), 0), limit.is_constant
+                return max(ceil_div(distance, abs(stride)), 1), limit.is_constant
     return None, False
 
 

@@ -75,7 +75,7 @@ class Body(Graph):
     @contextmanager
     def building(self) -> Iterator[None]:
         """Ops made inside go here. The outer control dependencies are for the nesting op."""
-        with self.as_default(), self.scopes.setting(controls=()):
+        with self.entered(), self.scopes.setting(controls=()):
             yield
 
     def parameter(self, dtype: DType, shape: Shape) -> Tensor:
@@ -98,7 +98,7 @@ class Body(Graph):
         if not isinstance(self.nest, Conditional):
             place = "a while loop" if self.nest else "a branch or a loop that is still being built"
             raise ValueError(f"Cannot use '{tensor.op.name}' outside its context: it is in {place}")
-        with self.outer.as_default(), self.scopes.setting(controls=()):
+        with self.outer.entered(), self.scopes.setting(controls=()):
             pred, branch = self.nest.op.inputs[0], self is self.nest.bodies[0]
             return TAKEN(pred, self.nest.export(tensor), branch=branch, source=tensor.name)
 
@@ -182,5 +182,5 @@ class Repetition(Nest):
 
 def token(op: Operation) -> Tensor:
     """A tensor that is ready when `op` is, by which an op in another graph can wait for it."""
-    with op.graph.as_default(), op.graph.scopes.setting(controls=(op,)):
+    with op.graph.entered(), op.graph.scopes.setting(controls=(op,)):
         return make_constant(np.array(True), dtypes.bool, "done")

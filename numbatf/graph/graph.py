@@ -81,7 +81,16 @@ class Graph:
         self._finalized = False
 
     def as_default(self) -> AbstractContextManager[Graph]:
+        """Ops made inside go in this graph. Within a cond or a loop of it, they stay there."""
+        return self._innermost().entered()
+
+    def entered(self) -> AbstractContextManager[Graph]:
+        """Ops made inside go in this very graph, even while a body within it is being built."""
         return defaults.pushed(defaults.stacks.graphs, self)
+
+    def _innermost(self) -> Graph:
+        default = get_default_graph()
+        return default if default.sees(self) else self
 
     def add_op(
         self,
@@ -154,7 +163,7 @@ class Graph:
         check(inputs, input_types)
         with self.device("" if compute_device else None):
             op = creating.create_op(
-                self, op_type, inputs, self.scope_for(name or op_type), attrs or {}
+                self._innermost(), op_type, inputs, self.scope_for(name or op_type), attrs or {}
             )
         check(op.outputs, dtypes)
         return op
@@ -319,7 +328,7 @@ class Graph:
         """Ops made inside run only after `control_inputs`. None lifts the outer blocks' too."""
         scopes = self.scopes
         outer = scopes.controls
-        added = [self.control_op(item) for item in control_inputs or ()]
+        added = [self._innermost().control_op(item) for item in control_inputs or ()]
         scopes.controls = () if control_inputs is None else tuple(dict.fromkeys([*outer, *added]))
         try:
             yield

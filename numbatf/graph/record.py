@@ -95,6 +95,7 @@ class Op:
         self.computes = any(dtypes.float32 in allowed for allowed in types.values())
         """Whether it does arithmetic, which for 16-bit floats is then done in float32."""
         self.shape_rule: Rule | None = None
+        self.check_rule: Rule | None = None
         self.lowering_rule: Rule | None = None
         self.host_rule: Rule | None = None
         self.gradient_rule: Callable[..., Any] | None = None
@@ -112,6 +113,11 @@ class Op:
         with full shapes before it is lowered. A `static` input comes as a `Static`.
         """
         self.shape_rule = Rule.of(rule)
+        return rule
+
+    def check(self, rule: F) -> F:
+        """`rule(*output shapes, **attrs)` raises for what is refused only when the op is built."""
+        self.check_rule = Rule.of(rule)
         return rule
 
     def gradient(self, rule: F) -> F:
@@ -151,6 +157,8 @@ class Op:
                 attrs = self._complete(attrs)
                 bound = self._convert(arguments, attrs, inputs)
                 shapes = self.output_shapes(inputs, lambda tensor: tensor.sizes, static_of, attrs)
+                if self.check_rule is not None:
+                    self.check_rule(shapes, attrs)
                 outputs = self._outputs(bound, shapes)
             except (TypeError, ValueError) as error:
                 raise self._explained(error, scope[:-1], inputs) from None

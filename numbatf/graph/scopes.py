@@ -55,7 +55,7 @@ def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContex
 def init_scope() -> Iterator[None]:
     """Ops made inside go outside any cond or loop, and wait for no control dependencies."""
     graph = outermost(get_default_graph())
-    with graph.as_default(), graph.control_dependencies(None):
+    with graph.entered(), graph.control_dependencies(None):
         yield
 
 

@@ -3,16 +3,19 @@
 import builtins
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NoReturn
 
 import numpy as np
 
 from numbatf import ir, ops
-from numbatf.graph import dtypes, literals, sizes
+from numbatf.graph import dtypes, literals, nest, sizes
 from numbatf.graph.context import Context, Static
 from numbatf.graph.convert import dtype_within, make_constant
 from numbatf.graph.dtypes import FLOATS, INDICES, DType
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.record import Op
+from numbatf.graph.scopes import init_scope
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Tensor
@@ -75,9 +78,17 @@ def _(*, context: Context) -> NoReturn:
     )
 
 
+def _feedable(default: Any = None) -> AbstractContextManager[None]:
+    """Leaves any cond or loop, as nothing in one can be fed, unless `default` comes from there."""
+    graphs = [item.graph for item in nest.flatten(default) if isinstance(item, Tensor)]
+    stays = any(graph.building_function for graph in graphs)
+    return init_scope() if get_default_graph().building_function and not stays else nullcontext()
+
+
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
     """A tensor whose value is given in `feed_dict`. A size of None may differ from run to run."""
-    return PLACEHOLDER(dtype=dtype, shape=TensorShape(shape), name=name)
+    with _feedable():
+        return PLACEHOLDER(dtype=dtype, shape=TensorShape(shape), name=name)
 
 
 # Stateful, as its default says nothing of the value that it will have.
@@ -96,7 +107,8 @@ def _(x: Shape, *, shape: TensorShape) -> Shape:
 
 def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Tensor:
     """A placeholder that is `input` when it is not fed."""
-    return PLACEHOLDER_WITH_DEFAULT(input, shape=TensorShape(shape), name=name)
+    with _feedable(input):
+        return PLACEHOLDER_WITH_DEFAULT(input, shape=TensorShape(shape), name=name)
 
 
 FILL = Op("Fill", "dims: index_type, value: T -> T", static=["dims"], index_type=INDICES)

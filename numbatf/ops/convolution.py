@@ -12,7 +12,7 @@ from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape, Sizes
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.common import one_of
-from numbatf.ops.windows import Windows, padding_attrs, per_axis
+from numbatf.ops.windows import Windows, padding_attrs, per_axis, require_room
 from numbatf_kernels.cpu import conv
 
 __all__ = [
@@ -48,6 +48,8 @@ def define(
         static=["filter_sizes"],
         T=types,
     )
+
+    forward.check(require_room)
 
     @forward.shape
     def output_shape(x: Shape, w: Shape, *, attrs: Attrs) -> Sizes:

@@ -11,7 +11,7 @@ from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape, Sizes
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.common import one_of
-from numbatf.ops.windows import Windows, per_axis
+from numbatf.ops.windows import Windows, per_axis, require_room
 from numbatf_kernels.cpu import pool
 
 __all__ = ["avg_pool", "avg_pool2d", "max_pool", "max_pool2d"]
@@ -37,6 +37,7 @@ def _run(
 
 MAX_POOL = Op("MaxPool", "input: T -> T", attrs=_ATTRS, T=REALS)
 MAX_POOL.shape(_pooled_shape)
+MAX_POOL.check(require_room)
 MAX_POOL.lowering(lambda x, *, out, attrs: _run(pool.max_pool, [x], x.shape, out, attrs))
 MAX_POOL.gradient(lambda op, dy: MAX_POOL_GRAD(op.inputs[0], op.outputs[0], dy, **op.attrs))
 
@@ -76,6 +77,7 @@ def _(op: Operation, dz: Tensor) -> list[Tensor]:
 
 AVG_POOL = Op("AvgPool", "value: T -> T", attrs=_ATTRS, T=FLOATS)
 AVG_POOL.shape(_pooled_shape)
+AVG_POOL.check(require_room)
 AVG_POOL.lowering(lambda x, *, out, attrs: _run(pool.avg_pool, [x], x.shape, out, attrs))
 AVG_POOL.gradient(lambda op, dy: AVG_POOL_GRAD(ops.shape(op.inputs[0]), dy, **op.attrs))
 

@@ -124,7 +124,7 @@ class Variable(TensorLike, metaclass=_Creatable):
         values = [] if callable(initial_value) else [initial_value]
         if isinstance(initial_value, Tensor) and initial_value.graph.building_function:
             raise ValueError(
-                f"The initial value of variable {name or ''} is from inside a loop or a "
+                f"A variable's initial value, {initial_value.name}, is from inside a loop or a "
                 "conditional. Pass a function that builds it, such as a lambda."
             )
         with (

@@ -92,6 +92,16 @@ class Windows:
         )
 
 
+def require_room(out: Sizes, *_: Shape, attrs: Mapping[str, Any]) -> None:
+    """Refuses a window larger than its input. If that shows only in a run, the output is empty."""
+    layout = attrs.get("data_format", "NHWC")
+    if attrs["padding"] != "SAME" and any(out[at] == 0 for at in spatial_axes(layout)):
+        raise ValueError(
+            "Negative dimension size: the window is larger than the input. Use a larger input, "
+            "a smaller window, fewer strided layers before it, or 'SAME' padding"
+        )
+
+
 def per_axis(value: Any, data_format: str, name: str) -> list[int]:
     """One number for each axis, from one for all spatial axes or one for each of them."""
     rank = len(data_format)

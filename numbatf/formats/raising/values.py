@@ -83,7 +83,7 @@ def _remade(value: Any, parts: Sequence[Tensor]) -> Any:
 @contextmanager
 def within(graph: Graph) -> Iterator[None]:
     """Ops made inside go in `graph`, and wait for nothing."""
-    with graph.as_default(), graph.scopes.setting(controls=()):
+    with graph.entered(), graph.scopes.setting(controls=()):
         yield
 
 

@@ -145,7 +145,10 @@ class TensorArray:
         value = ops.convert_to_tensor(value, name="value", preferred_dtype=self.dtype)
         if value.dtype.base_dtype is not self.dtype:
             # As in TensorFlow, this is an error only if it is run.
-            text = f"The TensorArray's dtype is {self.dtype.name}, the value's {value.dtype.name}"
+            text = (
+                f"A {value.dtype.name} value is written to a TensorArray of {self.dtype.name}. If "
+                "the function of a map_fn changes the dtype, pass its result type as `dtype`"
+            )
             with ops.control_dependencies([ops.Assert(False, [text])]):
                 value = ops.identity(ops.zeros_like(value, self.dtype))
         rank = len(indices.sizes or ())

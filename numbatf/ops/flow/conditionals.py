@@ -65,6 +65,8 @@ def cond(
                 result = function()
                 if result is None:
                     raise ValueError(f"{label} must have a return value.")
+                if not nest.flatten(result):
+                    raise ValueError(f"{label} must return at least one result.")
                 is_single = isinstance(result, list | tuple) and len(result) == 1
                 unpacks = is_single and not strict and not hasattr(result, "_fields")
                 returned.append(result[0] if unpacks else result)

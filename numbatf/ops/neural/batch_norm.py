@@ -82,7 +82,9 @@ def _gradients(
     inverse = 1 / ir.apply("sqrt", variance + attrs["epsilon"])
     # Each pass spells x - mean its own way, since what is shared is stored and not recomputed.
     d_offset, d_scale = _total(dy), _total(dy * (_column(mean) - rows)) * -inverse
-    if attrs["is_training"]:
+    if not x.size:  # its variance is NaN
+        d_scale = d_offset
+    elif attrs["is_training"]:
         slope = _column(d_scale * inverse / _count(rows))
         dy = dy - _column(d_offset / _count(rows)) - (rows + _column(-mean)) * slope
     unused = ir.constant([], scale.dtype)

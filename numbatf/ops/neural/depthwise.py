@@ -13,7 +13,7 @@ from numbatf.graph.tensor import Tensor
 from numbatf.ops.common import one_of
 from numbatf.ops.convolution import linked
 from numbatf.ops.neural.convolutions import with_space_to_batch
-from numbatf.ops.windows import Windows, per_axis
+from numbatf.ops.windows import Windows, per_axis, require_room
 from numbatf_kernels.cpu import depthwise as kernels
 
 __all__ = [
@@ -47,6 +47,9 @@ FORWARD, TO_INPUT, TO_FILTER = linked(
         T=FLOATS,
     ),
 )
+
+
+FORWARD.check(require_room)
 
 
 @FORWARD.shape

@@ -21,6 +21,7 @@ from numbatf.ops.windows import (
     Windows,
     layout_of,
     per_axis,
+    require_room,
     spatial_axes,
     strides_and_dilations,
 )
@@ -91,6 +92,7 @@ class _Volume:
 
 MAX_3D = Op("MaxPool3D", "input: T -> T", attrs=_ATTRS, T=FLOATS)
 MAX_3D.shape(_pooled)
+MAX_3D.check(require_room)
 MAX_3D.lowering(lambda x, *, attrs: _Volume(x.shape, attrs).forward(kernels.max_pool, x))
 MAX_3D.gradient(lambda op, dy: MAX_3D_GRAD(op.inputs[0], op.outputs[0], dy, **op.attrs))
 
@@ -138,6 +140,7 @@ def _(op: Operation, dz: Tensor) -> list[Tensor]:
 
 AVG_3D = Op("AvgPool3D", "input: T -> T", attrs=_ATTRS, T=FLOATS)
 AVG_3D.shape(_pooled)
+AVG_3D.check(require_room)
 AVG_3D.lowering(lambda x, *, attrs: _Volume(x.shape, attrs).forward(kernels.avg_pool, x))
 AVG_3D.gradient(lambda op, dy: AVG_3D_GRAD(ops.shape(op.inputs[0]), dy, **op.attrs))
 
@@ -289,6 +292,7 @@ def _plain(attrs: Attrs) -> Attrs:
     return {"data_format": "NHWC", **{key: attrs[key] for key in ("ksize", "strides", "padding")}}
 
 
+WITH_ARGMAX.check(require_room)
 WITH_ARGMAX.shape(lambda x, *, attrs: [Windows(_plain(attrs)).pooled_shape(x)] * 2)
 WITH_ARGMAX.gradient(
     lambda op, dy, _: MAX_POOL_GRAD(op.inputs[0], op.outputs[0], dy, **_plain(op.attrs))
