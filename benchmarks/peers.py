@@ -12,6 +12,8 @@ ROOT = Path(__file__).parent.parent
 HOME = ROOT / ".peers"
 # These would hold back one library or another.
 _UNSET = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OMP_WAIT_POLICY", "PYTHONDONTWRITEBYTECODE"
+# TensorFlow 2 has its recurrent cells and layers only with Keras 2.
+_SET = {"CUDA_VISIBLE_DEVICES": "", "TF_USE_LEGACY_KERAS": "1"}
 _XLA_FLAGS = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_enable_lazy_compilation=false"
 
 
@@ -30,7 +32,7 @@ class Library(NamedTuple):
     def environ(self) -> dict[str, str]:
         """The environment variables that it runs with."""
         kept = {name: value for name, value in os.environ.items() if name not in _UNSET}
-        return {**kept, "PYTHONPATH": str(ROOT), "CUDA_VISIBLE_DEVICES": "", **self.variables}
+        return {**kept, "PYTHONPATH": str(ROOT), **_SET, **self.variables}
 
 
 OURS = "numbatf"
@@ -50,7 +52,7 @@ _IS_X86 = platform.machine() == "x86_64"
 _CPU_BUILD = ["--index-url", "https://download.pytorch.org/whl/cpu"] * (sys.platform == "linux")
 _PACKAGES = {
     "tf1": ["tensorflow==1.15.5", "protobuf<3.21", "numpy<1.19"],
-    "tf2": ["tensorflow-cpu" if _IS_X86 else "tensorflow"],
+    "tf2": ["tensorflow-cpu" if _IS_X86 else "tensorflow", "tf-keras"],
     "torch": ["torch", "numpy", *_CPU_BUILD],
 }
 

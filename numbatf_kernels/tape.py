@@ -35,6 +35,8 @@ class Tape:
         self.threads = min(thread_limit or threads.available(), threads.available())
         self.steps: list[Step] = []
         self.context = ""  # what the next steps are for, shown beside their titles
+        self.row_parts = 1
+        """If above 1, even small steps split their rows so, and each core keeps its own rows."""
         self._slots = 0
 
     def parts_for(self, cycles: float, most: int) -> int:

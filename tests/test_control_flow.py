@@ -149,3 +149,24 @@ def test_a_loop_equals_its_turns_written_out(moves, turns, in_python):
         pairs = [(y, tf.gradients(tf.sin(y), x)[0]) for y in results]
         feeds = {x: np.random.RandomState(0).randn(3, 2, 2), n: turns}
         np.testing.assert_allclose(*session.run(pairs, feeds), rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("turns", [0, 1, 9, 21])
+@pytest.mark.parametrize("is_fed", [False, True])
+def test_weight_gradients_gathered_after_the_loop(on_tape, turns, is_fed):
+    random = np.random.RandomState(0)
+    arrays = [random.randn(*shape) * 0.2 for shape in ((21, 33, 50), (150, 100), (100,))]
+    x, w, b = inputs = [tf.placeholder(tf.float64, array.shape) for array in arrays]
+    n = tf.placeholder(tf.int32, [])
+
+    def step(i, h):
+        return i + 1, tf.tanh(tf.nn.bias_add(tf.matmul(tf.concat([x[i], h], 1), w), b))
+
+    state = start = 0, tf.ones([33, 100], tf.float64)
+    for _ in range(turns):
+        state = step(*state)
+    looped = tf.while_loop(lambda i, _: i < (n if is_fed else turns), step, start)
+    found = [tf.gradients(h, [w, b], unconnected_gradients="zero") for _, h in (looped, state)]
+    ours, right = tf.Session().run(found, {n: turns, **dict(zip(inputs, arrays, strict=True))})
+    for pair in zip(ours, right, strict=True):
+        np.testing.assert_allclose(*pair, atol=1e-10)

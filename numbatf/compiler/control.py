@@ -14,6 +14,7 @@ from numbatf.compiler.lower import Lowering, LoweringContext
 from numbatf.compiler.prepare import prepare
 from numbatf.compiler.prune import Needs, demand
 from numbatf.compiler.state import Cell, Effects, Ref
+from numbatf.compiler.totals import add_up, find_totals
 from numbatf.compiler.turns import bound_turns
 from numbatf.graph import errors
 from numbatf.graph.bodies import Body, Nest
@@ -194,43 +195,66 @@ def lower_while(nesting: _Nesting) -> list[Value]:
 
     states, kept, effects = _settle(nesting, entry, starts)
     again = _test(nesting, effects, {**starts, **{at: s.new for at, s in states.items()}})
-    cells = list(effects.before)
     if not effects.after.keys() <= effects.before.keys():
         raise _NotOnTape
-    carried = [
-        State(going, Input(going.dtype, ()), again),
-        *states.values(),
-        *(State(entry.current(c), effects.before[c], effects.current(c)) for c in cells),  # type: ignore[arg-type]
-    ]
-    turn = Input(_INT32, ())
-    most, is_exact = bound_turns(again, carried)
-    is_exact &= going.is_constant  # or it may make no turn at all
-    inside = nested.varying(list(kept.values()), [state.old for state in carried])
-    histories = {at: value for at, value in kept.items() if value in inside}
-    rows_kept = most or 1
-    if histories and not is_exact and (most is None or most > _MOST_SPARE_TURNS):
-        within = LoweringContext(context.op, context.resources, effects)
-        rows_kept = within.room_for(turn + 1, most)
-    place = {at: number for number, at in enumerate(states, 1)}
-    for at, value in histories.items():
+    found = starts | _repeat(
+        nesting, State(going, Input(going.dtype, ()), again), states, kept, effects
+    )
+    return [found[y.value_index] for y in context.outputs]
+
+
+def _repeat(
+    nesting: _Nesting,
+    test: State,
+    states: dict[int, State],
+    kept: dict[int, Value],
+    effects: Effects,
+) -> dict[int, Value]:
+    """Makes the loop. Returns the op's outputs that it changes or adds, by their places."""
+    context, cells, entry = nesting.context, list(effects.before), effects.outer
+    assert entry is not None
+    variables = [State(entry.current(c), effects.before[c], effects.current(c)) for c in cells]  # type: ignore[arg-type]
+    most, is_exact = bound_turns(test.new, list(states.values()))
+    is_exact &= test.start.is_constant  # or it may make no turn at all
+    readers = [*kept.values(), *effects.checks, *(state.new for state in (test, *variables))]
+    totals = find_totals(states, readers)
+    factors = [factor for total in totals.values() for factor in total.factors]
+    carried = [test, *variables, *(state for at, state in states.items() if at not in totals)]
+    inside = nested.varying([*kept.values(), *factors], [state.old for state in carried])
+    recorded = list(dict.fromkeys([*(x for x in kept.values() if x in inside), *factors]))
+
+    turn, room = Input(_INT32, ()), most or 1
+    if recorded and not is_exact and (most is None or most > _MOST_SPARE_TURNS):
+        room = LoweringContext(context.op, context.resources, effects).room_for(turn + 1, most)
+    spare = 0 if is_exact else max((total.chunk for total in totals.values()), default=0)
+    histories = {}
+    for value in recorded:
         _storable(value, value)
-        old = Input(value.dtype, (rows_kept, *value.shape))
-        place[at] = len(carried)
-        carried.append(State(Empty(old.dtype, old.shape), old, ir.scatter(old, turn, value)))
-    if histories or (nesting.nest.op.outputs[count] in context.used and not is_exact):
-        place[count] = len(carried)
-        carried.append(State(ir.constant(0, _INT32), turn, turn + 1))
+        old = Input(value.dtype, (room + spare * (value in factors), *value.shape))
+        is_summed = spare and value in factors
+        start = ir.full(old.shape, 0, old.dtype) if is_summed else Empty(old.dtype, old.shape)
+        histories[value] = State(start, old, ir.scatter(old, turn, value))
+    counter = State(ir.constant(0, _INT32), turn, turn + 1)
+    carried += [*histories.values(), *[counter] * (bool(histories) or not is_exact)]
     inside = nested.varying([state.new for state in carried], [state.old for state in carried])
     prepare(inside, lambda weights: weights not in inside)
     node = nested.repeat(carried, effects.checks)
     context.effects.include(entry)
-    nesting.keep(node, cells, 1 + len(states))
+    nesting.keep(node, cells, 1)
 
-    found = {**starts, **{at: ir.broadcast(x, (rows_kept, *x.shape)) for at, x in kept.items()}}
-    found.update((at, node.outputs[number]) for at, number in place.items())
-    if is_exact:
-        found[count] = ir.constant(most, _INT32)
-    return [found[y.value_index] for y in context.outputs]
+    last = {state.old: output for state, output in zip(carried, node.outputs, strict=True)}
+    turns = ir.constant(most, _INT32) if is_exact else last[turn]
+    # A loop that undoes this one can then see how many turns it makes at most.
+    found = {
+        len(nesting.nest.bodies[1].parameters): turns if most is None else ir.minimum(turns, most)
+    }
+    found.update((at, last[state.old]) for at, state in states.items() if at not in totals)
+    for at, x in kept.items():
+        found[at] = last[histories[x].old] if x in histories else ir.broadcast(x, (room, *x.shape))
+    for at, total in totals.items():
+        own = [last[histories[factor].old] for factor in total.factors]
+        found[at] = add_up(states[at].start, total, own, turns)
+    return found
 
 
 def _test(nesting: _Nesting, effects: Effects, state: Mapping[int, Value]) -> Value:

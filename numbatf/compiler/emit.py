@@ -11,7 +11,7 @@ from numbatf.ir import values as nodes
 from numbatf.ir.nested import Block, Branch, Nested
 from numbatf.ir.values import Check, Map, Put, Reduce, Take, Value
 from numbatf.ir.views import holder, is_whole, layout, restride
-from numbatf_kernels.cpu import loops
+from numbatf_kernels.cpu import loops, matmul
 from numbatf_kernels.loop import Access, Instruction, Loop, Store
 from numbatf_kernels.memory import Span, Strided
 from numbatf_kernels.tape import Tape
@@ -109,6 +109,19 @@ def _start_of(nest: Nested, number: int) -> int | None:
     return None
 
 
+def _row_parts(tape: Tape, block: Block) -> int:
+    """Over how many threads a loop's products spread their rows."""
+    operands = [
+        (node.inputs[0], node.inputs[1].size)
+        for node in nodes.ancestry(block.results)
+        if isinstance(node, nodes.Call) and node.routine is matmul.matmul_packed
+    ]
+    counts = [(a.size // a.shape[-1], weights) for a, weights in operands]
+    return max(
+        (tape.parts_for(n * weights / 16, max(n // 8, 1)) for n, weights in counts), default=1
+    )
+
+
 class _Emitter:
     def __init__(
         self,
@@ -195,8 +208,10 @@ class _Emitter:
         state = [self._base(y, node.inputs[y.index], group) for y in node.outputs]
         given = [*state, *map(self.dense, node.inputs[len(state) :])]
         entry = tape.branch(state[0], False, "while", state)
-        top = len(tape.steps)
+        top, outer = len(tape.steps), tape.row_parts
+        tape.row_parts = _row_parts(tape, block)
         self._block(block, given, state, block.parameters)
+        tape.row_parts = outer
         tape.branch(state[0], True, "again", state).target = top
         entry.target = len(tape.steps)
         return state

@@ -80,11 +80,15 @@ def fuse(roots: Sequence[Value], stored: Collection[Value] = ()) -> list[Group]:
     # Writes into a buffer go as late as they can, so that they follow the reads and need no copy.
     everything = nodes.ancestry(roots)
     late: set[Value] = set()
+    # Arithmetic on a loop's counter goes first, so that it holds no larger loop back.
+    scalars = {node for node in everything if not node.inputs and node.size == 1}
     for node in everything:
+        if isinstance(node, Map) and node not in stored and scalars.issuperset(node.inputs):
+            scalars.add(node)
         if (isinstance(node, Put) and node in stored) or not late.isdisjoint(node.inputs):
             late.add(node)
     order = [node for node in everything if not isinstance(node, _NO_STEP)]
-    order.sort(key=lambda node: (node not in early, node in late))
+    order.sort(key=lambda node: (node not in early, node not in scalars, node in late))
     if not debug.fuses:
         return list(itertools.starmap(_alone, enumerate(order)))
     group_of = _sink(order)
@@ -135,6 +139,20 @@ def _hoist(
 ) -> list[Group]:
     """Each loop joins the last one that it depends on, if it reads that one in step."""
     kept = []
+    readers: dict[Value, list[Value]] = defaultdict(list)
+    for node in group_of:
+        for source, _ in reads(node):
+            readers[source].append(node)
+    checked = max((group.position for group in groups if group.members[0].has_effects), default=-1)
+
+    def may_write_in(node: Value, last: Group) -> bool:
+        """Whether a node can run as early as `last`, without overwriting what is still needed."""
+        if not isinstance(node, Put):
+            return node not in stored
+        others = [other for other in readers[holder(node.inputs[0])] if other is not node]
+        is_free = all(group_of[other].position < last.position for other in others)
+        return is_free and last.position > checked
+
     for group in groups:
         sources = [
             (
@@ -149,11 +167,12 @@ def _hoist(
         last = max(earlier, key=lambda other: other.position, default=None)
         if (
             last is not None
-            and not any(isinstance(node, Put) for node in (*group.members, *last.members))
-            and not any(node in stored for node in group.members)
+            and group.is_loop
+            and all(may_write_in(node, last) for node in group.members)
             and all(
                 ok and isinstance(node, Map | Take) for other, node, ok in sources if other is last
             )
+            and _can_share(group, last)
             and last.absorb(group)
         ):
             group_of.update(dict.fromkeys(group.members, last))
@@ -162,3 +181,12 @@ def _hoist(
     for group in kept:
         group.members.sort(key=lambda node: node.serial)
     return kept
+
+
+def _can_share(group: Group, other: Group) -> bool:
+    """A scatter makes its loop scalar, and no `Put` may share one with a reader of its base."""
+    puts = [node for node in (*group.members, *other.members) if isinstance(node, Put)]
+    bases = {holder(put.inputs[0]) for put in puts if not put.inputs[0].is_constant}
+    read = [source for node in (*group.members, *other.members) for source, _ in reads(node)]
+    is_plain = all(holder(offset).size == 1 for put in puts for offset in put.inputs[2:])
+    return is_plain and sum(source in bases for source in read) <= len(bases)

@@ -227,6 +227,8 @@ def contract(
     covers_c = sizes.batch * sizes.rows * sizes.columns == c.size
     parts = tape.parts_for(sizes.batch * _cycles(sizes, _Shares(1, 1, 1), tile), 1 << 30)
     shares = _best_shares(sizes, tile, parts, covers_c and not adds)
+    if tape.row_parts == parts and sizes.batch == 1 and b.size * item < target.LEVEL2_BYTES * 0.7:
+        shares = _Shares(min(parts, ceil_div(sizes.rows, tile.rows)), 1, 1)
     out = c if shares.depth == 1 else tape.scratch((shares.depth, c.size), c.dtype)
 
     transposes = columns.size > 1 and columns.b != 1

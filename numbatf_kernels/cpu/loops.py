@@ -18,6 +18,7 @@ _MOST_TASK_ELEMENTS = 16_384
 # long one, and the split does not depend on the number of threads.
 _LEAST_ROWS, _MOST_ROWS = 64, 256
 _BYTES_PER_CYCLE = 16
+_LEAST_PART_ELEMENTS = 512
 
 
 def run_loop(tape: Tape, loop: Loop) -> None:
@@ -35,6 +36,10 @@ def run_loop(tape: Tape, loop: Loop) -> None:
     scalar = rank - 1 in ordered or loop.shape[-1] == 1
     cycles = _cycles(loop, 1 if scalar else lanes)
     tiles = _tiles(loop, sums, ordered, cycles)
+    least_parts = min(tape.row_parts, math.prod(loop.shape) // _LEAST_PART_ELEMENTS)
+    if least_parts > 1 and 0 not in ordered and not loop.reduced:
+        own = ceil_div(loop.shape[0], least_parts)
+        tiles[0] = ceil_div(own, ceil_div(own, tiles[0]))
     counts = [ceil_div(size, tile) for size, tile in zip(loop.shape, tiles, strict=True)]
     finishing = _split_totals(tape, loop, counts)
 
@@ -63,6 +68,7 @@ def run_loop(tape: Tape, loop: Loop) -> None:
         stores=tuple(loop.stores),
     )
     parts = tape.parts_for(cycles * math.prod(loop.shape), math.prod(counts))
+    parts = max(parts, min(least_parts, math.prod(counts)))
     tape.run(loop_code(form), words, _title(loop), parts)
     for last in finishing:
         run_loop(tape, last)
