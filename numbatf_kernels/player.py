@@ -5,14 +5,11 @@ import time
 from typing import Any
 
 import numpy as np
-from numba import prange
 
 from numbatf_kernels import debug, memory, threads
 from numbatf_kernels.codegen import jit
-from numbatf_kernels.codegen.intrinsics import call, clock, peek, poke
-
-STOP = -1
-"""As a step's target: end the play. As a play's result: no step ended it."""
+from numbatf_kernels.codegen.intrinsics import call, peek, poke
+from numbatf_kernels.team import PARTS, STOP, play_step, team
 
 # Compiled code takes the arrays' addresses straight from the tuple that holds them, which costs
 # nothing, where asking NumPy costs a microsecond each. An array's data pointer is the first field
@@ -21,19 +18,16 @@ _FIRST_ITEM, _DATA_POINTER = tuple.__basicsize__, object.__basicsize__
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.py_object)
 
 
-@jit.kernel(parallel=True)
-def _spread(code: int, table: int, parts: int) -> None:
-    for part in prange(parts):
-        call(code, table, part, parts)
-
-
 @jit.kernel()
 def _play(
     steps: np.ndarray,
+    ticks: np.ndarray,
     words: np.ndarray,
     patches: np.ndarray,
-    ticks: np.ndarray,
-    spread: int,
+    team_code: int,
+    team_words: int,
+    team_size: int,
+    board_start: int,
     first_item: int,
     data_pointer: int,
     arrays: int,
@@ -45,22 +39,15 @@ def _play(
         at, slot = patches[patch, 0], patches[patch, 1]
         base = peek(peek(arrays + first_item + 8 * slot) + data_pointer)
         poke(table + 8 * at, words[at] + base)
-    now = 0
-    while now < steps.shape[0]:
-        began = clock() if ticks.shape[0] else 0
-        code, arguments, parts = steps[now, 0], table + 8 * steps[now, 1], steps[now, 2]
-        status = (
-            call(spread, 0, code, arguments, parts) if parts > 1 else call(code, arguments, 0, 1)
-        )
-        if ticks.shape[0]:
-            ticks[now] += clock() - began
-        if status == 0:
-            now += 1
-        elif steps[now, 3] == STOP:
-            return now
+    now, board = 0, table + board_start
+    while 0 <= now < steps.shape[0]:
+        if steps[now, PARTS] > 1:
+            poke(board, now)
+            call(team_code, team_words, table, board, team_size)
+            now = peek(board)
         else:
-            now = steps[now, 3]
-    return STOP
+            now = play_step(steps, ticks, table, board, now)
+    return STOP if now >= 0 else -1 - now
 
 
 class Program:
@@ -71,6 +58,7 @@ class Program:
         steps: np.ndarray,
         words: np.ndarray,
         patches: np.ndarray,
+        board_start: int,
         arena_size: int,
         titles: list[str],
         parallel: list[bool],
@@ -78,12 +66,15 @@ class Program:
     ) -> None:
         self.arena_size, self.titles, self.parallel = arena_size, titles, parallel
         self._ticks = np.zeros(len(steps) if debug.level >= debug.TIMES else 0, np.int64)
-        tables = steps, words, patches, self._ticks
-        spread = _spread.code((int,) * 3, True, 3).address if (steps[:, 2] > 1).any() else 0
+        tables, size = (steps, self._ticks, words, patches), int(steps[:, PARTS].max(initial=1))
+        kinds = tuple(map(jit.describe, tables))
+        team_code = team.code((*kinds[:2], int, int, int), True, 3).address if size > 1 else 0
         header = [word for table in tables for word in (memory.address(table), *table.shape)]
-        self._header = np.array([*header, spread, _FIRST_ITEM, _DATA_POINTER], np.int64)
-        self._address = memory.address(self._header)
-        self._entry = _Entry(_play.code((*map(jit.describe, tables), *[int] * 4), False, 1).address)
+        self._header = np.empty(len(header) + 6, np.int64)
+        self._address = memory.address(self._header)  # the team's arguments start it too
+        rest = team_code, self._address, size, board_start, _FIRST_ITEM, _DATA_POINTER
+        self._header[:] = *header, *rest
+        self._entry = _Entry(_play.code((*kinds, *[int] * 7), False, 1).address)
         self._keep = keep, tables
         self._plain = not self._ticks.size and not (any(parallel) and threads.exclusive)
 

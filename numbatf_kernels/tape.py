@@ -13,7 +13,8 @@ from numbatf_kernels.codegen import jit, native
 from numbatf_kernels.codegen.builder import Function, Words
 from numbatf_kernels.codegen.simd import BOOL, BYTE, INT64
 from numbatf_kernels.memory import Address, Buffer, Span
-from numbatf_kernels.player import STOP, Program
+from numbatf_kernels.player import Program
+from numbatf_kernels.team import MAILBOX, OWN_THREADS, STOP
 
 Word: TypeAlias = int | Address | native.Code
 
@@ -64,8 +65,11 @@ class Tape:
         self.steps.append(step)
         return step
 
-    def call(self, kernel: jit.Kernel, *arguments: Any, title: str = "") -> Step:
-        """Adds a Numba kernel. It gets each `Span` as an array, and each address as an integer."""
+    def call(self, kernel: jit.Kernel, *arguments: Any, title: str = "", parts: int = 0) -> Step:
+        """Adds a Numba kernel. It gets each `Span` as an array, and each address as an integer.
+
+        With `parts`, it is called for each, and its last two arguments are the part and `parts`.
+        """
         threaded = kernel.parallel and arguments[-1] > 1
         words: list[Word] = []
         signature = []
@@ -77,7 +81,8 @@ class Tape:
             else:
                 words.append(argument)
             signature.append(int if isinstance(argument, Address) else jit.describe(argument))
-        step = self.run(kernel.code(tuple(signature), threaded), words, title or kernel.name)
+        code = kernel.code((*signature, *[int] * 2 * bool(parts)), threaded, 2 * bool(parts))
+        step = self.run(code, words, title or kernel.name, parts or 1)
         step.threaded = threaded
         return step
 
@@ -91,12 +96,14 @@ class Tape:
     def finish(self) -> Program:
         offsets, arena_size = memory.place(self._lives())
         # The arena starts with a copy of the words, in which each play fills in its addresses.
-        head = memory.round_up(8 * sum(len(step.words) for step in self.steps), 64)
+        board = memory.round_up(8 * sum(len(step.words) for step in self.steps), 64)
+        head = board + MAILBOX * self.threads * any(step.parts > 1 for step in self.steps)
         address = functools.cache(lambda buffer: memory.address(buffer.array))
         rows, patches = [], []
         words: list[int] = []
         for step in self.steps:
-            rows.append((step.code.address, len(words), step.parts, step.target))
+            parts = OWN_THREADS if step.threaded else step.parts
+            rows.append((step.code.address, len(words), parts, step.target))
             for word in step.words:
                 if isinstance(word, native.Code):
                     word = word.address
@@ -113,6 +120,7 @@ class Tape:
             steps=np.array(rows, INT64).reshape(-1, 4),
             words=np.array(words, INT64),
             patches=np.array(patches, INT64).reshape(-1, 2),
+            board_start=board,
             arena_size=head + arena_size,
             titles=[step.title for step in self.steps],
             parallel=[step.threaded or step.parts > 1 for step in self.steps],

@@ -21,8 +21,8 @@ from numbatf.ir.values import Constant, Input
 from numbatf.runtime.prepared import keep_prepared
 from numbatf.runtime.waiting import Waits
 from numbatf_kernels import debug, memory, threads
-from numbatf_kernels.player import STOP
 from numbatf_kernels.tape import Tape
+from numbatf_kernels.team import STOP
 
 _MOST_STAGES = 256  # for one frontier
 _BYTE, _BOOL = np.dtype(np.uint8), np.dtype(bool)

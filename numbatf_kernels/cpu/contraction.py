@@ -79,6 +79,7 @@ class _Layout(NamedTuple):
 _BATCH_A, _BATCH_B, _BATCH_C, _ROWS_A, _ROWS_C, _DEPTH_A, _DEPTH_B = range(7)
 _TABLE_ROWS = 240  # a multiple of every tile's rows
 _DEPTH_BLOCK = 384
+_LONG_CYCLES = 30_000_000
 
 
 @jit.helper
@@ -126,11 +127,32 @@ def _contract(
 ) -> None:
     """Each task owns its part of C, or of a partial C if depth is shared. All is in bytes."""
     for part in prange(parts):
-        work = address_of(scratch) + np.int64(part) * scratch.shape[1]
-        tasks = sizes.batch * shares.rows * shares.depth * shares.columns
-        first, stop = share(tasks, part, parts)
-        for task in range(first, stop):
-            _task(a, b, c, axes, sizes, shares, blocks, layout, multiply, pack, work, task)
+        _part(a, b, c, axes, sizes, shares, blocks, layout, multiply, pack, scratch, part, parts)
+
+
+@jit.helper
+def _part(
+    a: int,
+    b: int,
+    c: int,
+    axes: np.ndarray,
+    sizes: _Sizes,
+    shares: _Shares,
+    blocks: _Blocks,
+    layout: _Layout,
+    multiply: int,
+    pack: int,
+    scratch: np.ndarray,
+    part: int,
+    parts: int,
+) -> None:
+    work = address_of(scratch) + np.int64(part) * scratch.shape[1]
+    first, stop = share(sizes.batch * shares.rows * shares.depth * shares.columns, part, parts)
+    for task in range(first, stop):
+        _task(a, b, c, axes, sizes, shares, blocks, layout, multiply, pack, work, task)
+
+
+_contract_part = jit.kernel()(_part)
 
 
 @jit.helper
@@ -258,8 +280,10 @@ def contract(
         + blocks.depth * (tile.columns if layout.b_step or b_panel else blocks.columns) * item
     )
     parts = min(parts, sizes.batch * math.prod(shares))
+    # A short product joins the team that is at work, which costs less than threads of its own.
+    is_long = parts > 1 and sizes.batch * _cycles(sizes, shares, tile) > _LONG_CYCLES
     tape.call(
-        _contract,
+        _contract if is_long else _contract_part,
         a.at(starts[0]),
         b.at(starts[1]),
         out.at(starts[2]),
@@ -271,7 +295,8 @@ def contract(
         multiply_block(tile, ceil_div(sizes.columns % tile.columns, tile.lanes), bool(gathers)),
         pack_block(c.dtype, tile.vectors, transposes),
         tape.scratch((parts, round_up(room, target.CACHE_LINE)), BYTE),
-        parts,
+        *[parts] * is_long,
+        parts=parts * (not is_long),
         title=f"{title} {list(sizes)} tile {tile.rows}x{tile.columns}",
     )
     if out is not c:
