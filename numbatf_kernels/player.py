@@ -2,6 +2,7 @@
 
 import ctypes
 import time
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,8 @@ def _play(
     ticks: np.ndarray,
     words: np.ndarray,
     patches: np.ndarray,
-    team_code: int,
     team_words: int,
+    team_code: int,
     team_size: int,
     board_start: int,
     first_item: int,
@@ -65,18 +66,22 @@ class Program:
         keep: Any,
     ) -> None:
         self.arena_size, self.titles, self.parallel = arena_size, titles, parallel
-        self._ticks = np.zeros(len(steps) if debug.level >= debug.TIMES else 0, np.int64)
-        tables, size = (steps, self._ticks, words, patches), int(steps[:, PARTS].max(initial=1))
-        kinds = tuple(map(jit.describe, tables))
+        self._tables = steps, np.zeros(0, np.int64), words, patches
+        kinds, size = tuple(map(jit.describe, self._tables)), int(steps[:, PARTS].max(initial=1))
         team_code = team.code((*kinds[:2], int, int, int), True, 3).address if size > 1 else 0
-        header = [word for table in tables for word in (memory.address(table), *table.shape)]
-        self._header = np.empty(len(header) + 6, np.int64)
-        self._address = memory.address(self._header)  # the team's arguments start it too
-        rest = team_code, self._address, size, board_start, _FIRST_ITEM, _DATA_POINTER
-        self._header[:] = *header, *rest
+        self._constants = team_code, size, board_start, _FIRST_ITEM, _DATA_POINTER
+        self._header = self._header_with(self._tables[1])
+        self._address, self._keep = memory.address(self._header), keep
         self._entry = _Entry(_play.code((*kinds, *[int] * 7), False, 1).address)
-        self._keep = keep, tables
-        self._plain = not self._ticks.size and not (any(parallel) and threads.exclusive)
+        self._plain = debug.level < debug.TIMES and not (any(parallel) and threads.exclusive)
+
+    def _header_with(self, ticks: np.ndarray) -> np.ndarray:
+        """The arguments of `_play`, which start with the team's and so hold their own address."""
+        tables = self._tables[0], ticks, *self._tables[2:]
+        words = [word for table in tables for word in (memory.address(table), *table.shape)]
+        header = np.array([*words, 0, *self._constants], np.int64)
+        header[len(words)] = memory.address(header)
+        return header
 
     def play(self, arrays: tuple[np.ndarray, ...]) -> int:
         """Runs the steps on the arena and then the exposed arrays, all C-ordered and aligned.
@@ -85,21 +90,27 @@ class Program:
         """
         if self._plain:
             return self._entry(self._address, arrays)
-        if threads.exclusive is None:
-            return self._timed(arrays)
-        with threads.exclusive:
-            return self._timed(arrays)
-
-    def _timed(self, arrays: tuple[np.ndarray, ...]) -> int:
-        self._ticks[:] = 0
-        began = time.perf_counter()
-        outcome: int = self._entry(self._address, arrays)
-        if self._ticks.size:
-            total = (time.perf_counter() - began) * 1e6
-            times = self._ticks * (total / max(self._ticks.sum(), 1))
-            rows = [f"{us:11.1f} us  {row}" for us, row in zip(times, self._rows(), strict=True)]
-            debug.show("\n".join([*rows, f"{total:11.1f} us  in all"]))
+        if debug.level < debug.TIMES:
+            with self._turn():
+                return self._entry(self._address, arrays)
+        outcome, nanos = self.time(arrays)
+        rows = zip([*nanos, nanos.sum()], [*self._rows(), "in all"], strict=True)
+        debug.show("\n".join(f"{own / 1000:11.1f} us  {row}" for own, row in rows))
         return outcome
+
+    def time(self, arrays: tuple[np.ndarray, ...]) -> tuple[int, np.ndarray]:
+        """As `play`, and gives each step's nanoseconds too."""
+        ticks = np.zeros(len(self.titles), np.int64)
+        header = self._header_with(ticks)
+        address = memory.address(header)
+        with self._turn():
+            began = time.perf_counter_ns()
+            outcome: int = self._entry(address, arrays)
+            total = time.perf_counter_ns() - began
+        return outcome, (ticks * (total / max(ticks.sum(), 1))).astype(np.int64)
+
+    def _turn(self) -> AbstractContextManager[Any]:
+        return (threads.exclusive if any(self.parallel) else None) or nullcontext()
 
     def _rows(self) -> list[str]:
         marks = ["||" if parallel else "  " for parallel in self.parallel]

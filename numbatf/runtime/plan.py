@@ -18,12 +18,14 @@ from numbatf.compiler.state import Cell, Outgrown, Resources
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir.folding import FOLD_LIMIT
 from numbatf.ir.values import Constant, Input
+from numbatf.runtime import tracing
 from numbatf.runtime.prepared import keep_prepared
 from numbatf.runtime.waiting import Waits
 from numbatf_kernels import debug, memory, threads
 from numbatf_kernels.tape import Tape
 from numbatf_kernels.team import STOP
 
+_trace = tracing.current.get
 _MOST_STAGES = 256  # for one frontier
 _BYTE, _BOOL = np.dtype(np.uint8), np.dtype(bool)
 
@@ -250,7 +252,7 @@ class Stage:
 
     def run(self, machine: Machine, live: list[np.ndarray]) -> list[np.ndarray]:
         outputs = [make(shape, dtype) for make, shape, dtype in self._outputs]
-        program = self._program
+        program, trace = self._program, _trace()
         if program is not None:
             try:
                 arena = machine.arenas.pop()
@@ -264,9 +266,9 @@ class Stage:
                 kept.refresh()
             if self._locks:
                 with machine.update_lock:
-                    stopped = program.play(arrays)
+                    stopped = trace.play(program, arrays) if trace else program.play(arrays)
             else:
-                stopped = program.play(arrays)
+                stopped = trace.play(program, arrays) if trace else program.play(arrays)
             for cell in self._written:
                 cell.version += 1
             if stopped != STOP:
@@ -277,7 +279,8 @@ class Stage:
         for cell, at in self._rebound:
             machine.rebind(cell, _aligned_copy(pool[at]) if at < self._borrowed else pool[at])
         for context, places in self._hosts:
-            pool += context.compute([pool[at] for at in places])
+            given = [pool[at] for at in places]
+            pool += trace.compute(context, given) if trace else context.compute(given)
         if self._copied:
             return [pool[at].copy() if at in self._copied else pool[at] for at in self._results]
         return [pool[at] for at in self._results]

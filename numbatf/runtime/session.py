@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-import time
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
@@ -20,6 +19,7 @@ from numbatf.runtime import feeds, fetches, waiting
 from numbatf.runtime.partial import PartialRun
 from numbatf.runtime.plan import Frontier, Machine, Stage, remember
 from numbatf.runtime.settings import DeviceAttributes, Settings, refuse
+from numbatf.runtime.tracing import Trace, traced
 
 __all__ = ["InteractiveSession", "Session"]
 
@@ -153,7 +153,6 @@ class Session:
             self._placed = len(ops)
 
     def _run_with(self, fetches: Any, feed_dict: Any, options: Any, metadata: Any) -> Any:
-        """A trace has one entry, for the whole run, as fused ops have no times of their own."""
         from numbatf.formats import exporting, messages
 
         options = messages.RunOptions() if options is None else options
@@ -161,22 +160,14 @@ class Session:
         refuse(debug_options=options.debug_options.debug_tensor_watch_opts)
         if metadata is not None:
             messages.accept(metadata, "RunMetadata", "run_metadata")
-        start, clock = time.time_ns(), time.perf_counter_ns()
-        with waiting.timeout(options.timeout_in_ms):
+        trace = None
+        if metadata is not None:
+            metadata.Clear()
+            if options.trace_level:
+                trace = Trace(metadata.step_stats.dev_stats.add(device=self.list_devices()[0].name))
+        with waiting.timeout(options.timeout_in_ms), traced(trace):
             values = Session.run(self, fetches, feed_dict)
-        if metadata is None:
-            return values
-        micros = (time.perf_counter_ns() - clock) // 1000
-        metadata.Clear()
-        if options.trace_level:
-            metadata.step_stats.dev_stats.add(device=self.list_devices()[0].name).node_stats.add(
-                node_name="_SOURCE",
-                timeline_label="_SOURCE = Run()",
-                all_start_micros=start // 1000,
-                op_end_rel_micros=micros,
-                all_end_rel_micros=micros,
-            )
-        if options.output_partition_graphs:
+        if metadata is not None and options.output_partition_graphs:
             ops = self._plan(tuple(_flatten(fetches)), dict(feed_dict or ()))[0].ops
             graph = exporting.graph_def(ops).SerializeToString()
             metadata.partition_graphs.add().ParseFromString(graph)

@@ -1,6 +1,5 @@
 """A hook that writes how long some steps took, for Chrome's trace viewer."""
 
-import json
 import os
 from typing import Any
 
@@ -13,6 +12,7 @@ from numbatf.supervision.hooks import (
     StepHook,
 )
 from numbatf.support import disk, files
+from numbatf.support.timeline import Timeline
 
 __all__ = ["ProfilerHook"]
 
@@ -20,7 +20,7 @@ __all__ = ["ProfilerHook"]
 class ProfilerHook(StepHook):
     """Traces a run every so many steps or seconds, into "timeline-STEP.json".
 
-    Fused ops have no times of their own, so a trace is one span, with no flows or memory.
+    A trace has a span for each fused step, and no flows or memory.
     """
 
     def __init__(
@@ -49,12 +49,7 @@ class ProfilerHook(StepHook):
             self._timer.update_last_triggered_step(step)
         self._reached = step
         if self._traces:
-            spans = [
-                {"name": x.timeline_label, "ph": "X", "pid": 0, "tid": 0}
-                | {"ts": x.all_start_micros, "dur": x.all_end_rel_micros}
-                for device in run_values.run_metadata.step_stats.dev_stats
-                for x in device.node_stats
-            ]
+            trace = Timeline(run_values.run_metadata.step_stats).generate_chrome_trace_format()
             files.makedirs(self._folder)
             with disk.replacing(os.path.join(self._folder, f"timeline-{step}.json")) as file:
-                file.write(json.dumps({"traceEvents": spans}).encode())
+                file.write(trace.encode())

@@ -1,0 +1,1 @@
+"""The paths under `tensorflow.python` that programs import from."""
