@@ -9,6 +9,8 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
+
 from numbatf.graph import defaults, devices, sizes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.shapes import TensorShape
@@ -109,7 +111,18 @@ class Tensor(TensorLike):
     def __len__(self) -> NoReturn:
         raise TypeError(f"len() is not defined for the tensor {self.name}; use tf.shape or .shape")
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """Lets NumPy hold tensors as objects, as `np.sum(losses)` and `np.prod(sizes)` need."""
+        if copy or (dtype is not None and not np.dtype(dtype).hasobject):
+            self._refuse_numpy()
+        held = np.empty((), object)
+        held[()] = self
+        return held
+
+    def __array_function__(self, function: Any, *call: Any) -> Any:
+        return self.shape if function is np.shape else self._refuse_numpy()
+
+    def _refuse_numpy(self) -> NoReturn:
         raise NotImplementedError(
             f"Cannot convert the symbolic Tensor {self.name} to a NumPy array; run it in a Session"
         )

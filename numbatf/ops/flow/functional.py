@@ -6,6 +6,7 @@ from typing import Any
 from numbatf import ops
 from numbatf.graph import nest, sizes
 from numbatf.graph.tensor import Tensor
+from numbatf.ops.flow import buffers
 from numbatf.ops.flow.arrays import TensorArray
 from numbatf.ops.flow.loops import while_loop
 
@@ -88,9 +89,21 @@ def map_fn(
 def vectorized_map(fn: Callable[[Any], Any], elems: Any) -> Any:
     """`fn` of each row of `elems`, stacked, whatever structure and dtypes it returns."""
     with ops.name_scope(None, "vectorized_map", nest.flatten(elems)):
-        sweep = _Sweep(fn, elems)
-        first = nest.map_structure(ops.convert_to_tensor, fn(sweep.row(0)))  # never run
-        return map_fn(fn, elems, nest.map_structure(lambda tensor: tensor.dtype, first))
+        sweep, made = _Sweep(fn, elems), []
+
+        def step(turn: Tensor, unused: Tensor) -> Tensor:
+            made.append(nest.map_structure(ops.identity, fn(sweep.row(turn))))
+            return unused
+
+        # The dtypes are not known before the loop is built, so its histories hold the results.
+        def stacked(row: Any) -> Tensor:
+            history = row.graph.nest.export(row)
+            result = buffers.READ(history, ops.range(sweep.count), ops.shape(history)[1:])
+            result.set_shape(None if row.sizes is None else (sweep.length, *row.sizes))
+            return result
+
+        sweep.run(0, step, 0)
+        return nest.map_structure(stacked, made[0])
 
 
 def scan(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.oracle.harness import case, fails, floats, ints, program
+from tests.oracle.harness import case, fails, floats, i32, ints, program, raised
 
 
 def run(tf, fetches, feeds=None):
@@ -90,3 +90,57 @@ for name, slide in {
 def names_of_cells(tf):
     cells = tf.nn.rnn_cell
     return [kind(2).name for kind in (cells.GRUCell, cells.GRUCell, cells.LSTMCell)]
+
+
+@program
+def numpy_sums_a_list_of_tensors(tf):
+    x = tf.constant([[1.0, 2.0, 3.0]])
+    total = np.sum([tf.reduce_sum(x), tf.reduce_max(x), tf.Variable(2.0)])
+    size = np.prod([tf.shape(x)[1], 2])
+    refused = [raised(lambda f=f: f(x)) for f in (np.array, np.mean)]
+    return (
+        run(tf, [total, size]),
+        refused,
+        np.shape(x).as_list(),
+        raised(lambda: tf.constant([x, x])),
+    )
+
+
+@program
+def vectorized_map_builds_once(tf):
+    def layer(row):
+        return tf.layers.dense(row[None], 1, kernel_initializer=tf.ones_initializer()) ** 2
+
+    y = tf.vectorized_map(layer, tf.constant([[1.0, 2.0], [3.0, 4.0]]))
+    weights = tf.trainable_variables()
+    return [v.name for v in weights], y.shape.as_list(), run(tf, [y, tf.gradients(y, weights)])
+
+
+@program
+def contrib_util(tf):
+    util = tf.contrib.util
+    array = util.make_ndarray(util.make_tensor_proto([1.0, 2.0], shape=[1, 2]))
+    return array, util.constant_value(tf.constant(2))
+
+
+def tagging(tf, scores, transitions, tags, lengths):
+    scores.set_shape([None, None, 3])
+    transitions.set_shape([3, 3])
+    likelihood, _ = tf.contrib.crf.crf_log_likelihood(scores, tags, lengths, transitions)
+    best, score = tf.contrib.crf.crf_decode(scores, transitions, lengths)
+    found = likelihood, best, tf.stop_gradient(score)
+    # TensorFlow's static shapes are vaguer, as its results come out of a cond.
+    return [tf.placeholder_with_default(y, None) for y in found]
+
+
+for steps, lengths in (5, [5, 2, 0, 1]), (1, [1, 0, 1, 1]):
+    inputs = floats(4, steps, 3), floats(3, 3), ints(4, steps, low=0, high=3), i32(lengths)
+    case(f"crf of {steps} steps", tagging, *inputs, gradients=steps > 1, names=False)
+
+
+@program
+def crf_transitions_and_viterbi(tf):
+    crf, random = tf.contrib.crf, np.random.RandomState(0)
+    _, made = crf.crf_log_likelihood(tf.ones([1, 2, 3]), tf.constant([[0, 1]]), tf.constant([2]))
+    tags, score = crf.viterbi_decode(random.randn(6, 3), random.randn(3, 3))
+    return made.name, made.shape.as_list(), [int(tag) for tag in tags], float(score)
