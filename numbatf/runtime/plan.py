@@ -4,6 +4,7 @@ A stage is a tape followed by host ops. Most plans have one. When an op needs Py
 depends on data, the rest of the work waits in a `Frontier` and is planned for the shapes it meets.
 """
 
+import functools
 import threading
 from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from numbatf.ir.folding import FOLD_LIMIT
 from numbatf.ir.values import Constant, Input
 from numbatf.runtime import tracing
 from numbatf.runtime.prepared import keep_prepared
+from numbatf.runtime.shortcuts import Shortcut
 from numbatf.runtime.waiting import Waits
 from numbatf_kernels import debug, memory, threads
 from numbatf_kernels.tape import Tape
@@ -27,6 +29,7 @@ from numbatf_kernels.team import STOP
 
 _trace = tracing.current.get
 _MOST_STAGES = 256  # for one frontier
+_MANY_STAGES = 8  # after which its shapes are taken to vary without end
 _BYTE, _BOOL = np.dtype(np.uint8), np.dtype(bool)
 
 
@@ -56,6 +59,8 @@ class Frontier:
     donated: Collection[Tensor] = ()
     """The live tensors whose arrays the run may write over, and return."""
     stages: dict[Any, "Stage"] = field(default_factory=dict)
+    runners: int = 1
+    """How many threads run it at once, and so must share the cores."""
 
     def run(self, machine: Machine, arrays: list[np.ndarray]) -> list[np.ndarray]:
         """The fetched arrays, which belong to the caller."""
@@ -63,6 +68,11 @@ class Frontier:
         while frontier is not None:
             key = _key(arrays, frontier.wanted)
             stage = frontier.stages.get(key)
+            if stage is None and len(frontier.stages) >= _MANY_STAGES:
+                shortcut, rest = frontier._shortcut
+                if shortcut.steps and (passed := shortcut.run(arrays)) is not None:
+                    frontier, arrays = rest, passed
+                    continue
             if stage is None or not stage.is_current(machine):
                 stage = frontier.plan(machine, arrays)
             try:
@@ -73,6 +83,13 @@ class Frontier:
             else:
                 frontier = stage.next
         return arrays
+
+    @functools.cached_property
+    def _shortcut(self) -> tuple[Shortcut, "Frontier"]:
+        way = Shortcut(self.ops, self.live, self.constants, self.cells, self.fetches)
+        rest = Frontier(way.remaining, self.used, self.fetches, way.passed)
+        rest.constants, rest.cells, rest.runners = self.constants, self.cells, self.runners
+        return way, rest
 
     def plan(self, machine: Machine, arrays: Sequence[np.ndarray]) -> "Stage":
         wanted = list(self.wanted)
@@ -140,6 +157,7 @@ class Stage:
         remaining: list[Operation],
     ) -> None:
         self._epoch, self._generation = -1, threads.generation
+        self._threads = max((machine.thread_limit or threads.available()) // frontier.runners, 1)
         self.next, passed = _hand_over(frontier, lowering, remaining)
 
         effects = lowering.effects
@@ -212,7 +230,7 @@ class Stage:
         reused: dict[ir.Value, ir.Value],
     ) -> None:
         effects = lowering.effects
-        self._tape = tape = Tape(machine.thread_limit)
+        self._tape = tape = Tape(self._threads)
         self._failures: Failures = {}
         inputs = {value: tape.expose(tape.scratch(value.shape, value.dtype)) for value in live}
         homes = {
@@ -341,4 +359,5 @@ def _hand_over(
     rest = Frontier(
         remaining, frontier.used, frontier.fetches, list(passed), wanted, constants, cells
     )
+    rest.runners = frontier.runners
     return rest, list(passed.values())

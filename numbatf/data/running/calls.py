@@ -43,6 +43,10 @@ class Call:
         """How many elements `on_block` is best given."""
         return self._plans.rows
 
+    def expect_threads(self, count: int) -> None:
+        """`count` threads will call it at once, so each call keeps to its share of the cores."""
+        self._plans.single.runners = count
+
     def __call__(self, element: Sequence[np.ndarray]) -> Any:
         return self._run(self._plans.single, element)
 

@@ -63,6 +63,7 @@ def MAP(source: Source, *, f: Call) -> Source:
 )
 def PARALLEL_MAP(source: Source, calls: int, *, f: Call) -> Source:
     count, work = threads.thread_count(calls, "num_parallel_calls"), functools.partial(_mapped, f)
+    f.expect_threads(count)
 
     def items(walk: Walk) -> Stream:
         stream, is_quiet = _portions(source, f, walk), source.is_quiet and f.is_quiet

@@ -15,6 +15,8 @@ from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.pictures import taps
 from numbatf.ops.pictures.taps import Axis, Taps
 from numbatf.ops.randoms import Known
+from numbatf.runtime import shortcuts
+from numbatf_kernels.arrays import running
 from numbatf_kernels.cpu import resampling
 
 __all__ = ["resize_area", "resize_bicubic", "resize_bilinear", "resize_nearest_neighbor"]
@@ -47,7 +49,7 @@ def _axes(old: Known, new: Known, attrs: dict[str, Any]) -> list[Axis]:
     flags = [attrs.get(name, False) for name in _SAMPLING]
     if all(flags):
         raise ValueError("align_corners and half_pixel_centers cannot both be True")
-    if 0 in old[1:] or 0 in new[1:3] or max(*old[1:3], *new[1:3]) > LONGEST_SIDE:
+    if min(*old[1:], *new[1:3]) < 1 or max(*old[1:3], *new[1:3]) > LONGEST_SIDE:
         raise ValueError(
             f"Cannot resize images of shape {list(old)} to {list(new[1:3])}: "
             f"each size must be from 1 to {LONGEST_SIDE}"
@@ -81,13 +83,29 @@ def _method(name: str, weights: Callable[[Axis], Taps], attrs: dict[str, bool]) 
     return op
 
 
-def _interpolated(images: ir.Value, axes: Sequence[Axis], out: Known) -> ir.Value:
-    tables = [ir.constant(np.arange(out[0]), np.int32)]
+def _bilinear_tables(batch: int, axes: Sequence[Axis]) -> list[np.ndarray]:
+    tables: list[np.ndarray] = [np.arange(batch, dtype=np.int32)]
     for axis in axes:
         positions = axis.positions().clip(0, axis.old - 1)[None]
         pairs = np.stack([np.floor(positions), np.ceil(positions)], axis=2)
-        tables += [ir.constant(pairs, np.int32), ir.constant(positions % 1)]
+        tables += [pairs.astype(np.int32), positions % 1]
+    return tables
+
+
+def _interpolated(images: ir.Value, axes: Sequence[Axis], out: Known) -> ir.Value:
+    tables = map(ir.constant, _bilinear_tables(out[0], axes))
     return ir.call(resampling.interpolate, [images, *tables], [(out, np.dtype(np.float32))])[0]
+
+
+def _bilinear_now(op: Operation, images: np.ndarray, size: np.ndarray) -> np.ndarray:
+    (batch, _, _, channels), (height, width) = images.shape, size.tolist()
+    out = batch, height, width, channels
+    axes = _axes(images.shape, out, op.attrs)
+    if out == images.shape:
+        return images.astype(np.float32)
+    inputs = [running.plain(images, images.dtype), *_bilinear_tables(batch, axes)]
+    results = [(out, np.dtype(np.float32))]
+    return running.call(resampling.interpolate, inputs, results, thread_limit=1)[0]
 
 
 def _with_gradient(name: str, weights: Callable[[Axis], Taps]) -> Op:
@@ -118,6 +136,7 @@ def _size_of(images: Tensor) -> Tensor:
 
 
 BILINEAR = _with_gradient("ResizeBilinear", taps.bilinear)
+shortcuts.RESIZES["ResizeBilinear"] = _bilinear_now
 BICUBIC = _with_gradient("ResizeBicubic", taps.bicubic)
 AREA = _method("ResizeArea", taps.area, {"align_corners": False})
 
