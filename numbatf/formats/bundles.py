@@ -14,7 +14,6 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from io import BufferedReader
 from typing import Any
 
 import numpy as np
@@ -212,7 +211,7 @@ class Bundle(slices.Source):
 
 
 def _read_array(
-    file: BufferedReader, length: int, name: str, row: Any, dtype: DType, shape: Sizes
+    file: Any, length: int, name: str, row: Any, dtype: DType, shape: Sizes
 ) -> np.ndarray:
     offset, size, count, is_text = row.offset, row.size, math.prod(shape), dtype is dtypes.string
     if offset < 0 or (size < count if is_text else size != count * dtype.size):
