@@ -21,6 +21,8 @@ class _Call:
         body, needs = nest.bodies[number], wanted.bodies[number]
         is_test = op.type == "While" and not number
         self.states = [at for at in wanted.results if at < len(body.parameters)]
+        if is_test:  # so that it is not planned anew for each shape of what it does not read
+            self.states = [at for at in self.states if body.parameters[at] in needs.tensors]
         self.results = [
             at
             for at in ([0] if is_test else wanted.results)
