@@ -98,7 +98,9 @@ def vectorized_map(fn: Callable[[Any], Any], elems: Any) -> Any:
         # The dtypes are not known before the loop is built, so its histories hold the results.
         def stacked(row: Any) -> Tensor:
             history = row.graph.nest.export(row)
-            result = buffers.READ(history, ops.range(sweep.count), ops.shape(history)[1:])
+            # A history of no turns does not have its rows' shape.
+            shape = row.shape if sizes.is_known(row.sizes) else ops.shape(history)[1:]
+            result = buffers.READ(history, ops.range(sweep.count), shape)
             result.set_shape(None if row.sizes is None else (sweep.length, *row.sizes))
             return result
 

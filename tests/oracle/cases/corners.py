@@ -144,3 +144,9 @@ def crf_transitions_and_viterbi(tf):
     _, made = crf.crf_log_likelihood(tf.ones([1, 2, 3]), tf.constant([[0, 1]]), tf.constant([2]))
     tags, score = crf.viterbi_decode(random.randn(6, 3), random.randn(3, 3))
     return made.name, made.shape.as_list(), [int(tag) for tag in tags], float(score)
+
+
+@program
+def vectorized_map_of_no_rows(tf):
+    x = tf.placeholder(tf.float32, [None, 2])
+    return run(tf, tf.vectorized_map(tf.square, x), {x: np.zeros([0, 2])})
