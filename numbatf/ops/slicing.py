@@ -17,6 +17,7 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import Dimension
 from numbatf.graph.sizes import Shape, Size
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ir.views import layout
 from numbatf.ops.constants import zeros_of
 from numbatf_kernels.memory import c_strides
 
@@ -198,13 +199,22 @@ def _moving_range(
     return range(0, count * step, step), begin
 
 
-def walk(shape: Known, parts: Sequence[ir.Value], context: Context, expected: Known = ()) -> Walk:
-    """With the slice's `expected` shape, one plan serves wherever its ranges start."""
+def walk(
+    shape: Known,
+    parts: Sequence[ir.Value],
+    context: Context,
+    expected: Known = (),
+    steps: Known = (),
+) -> Walk:
+    """With the slice's `expected` shape, one plan serves wherever its ranges start.
+
+    `steps` are the tensor's strides, if it is not in C order.
+    """
     masks, values = context.op.attrs, [ir.entries(part) for part in parts]
     spec = [
         [ir.integers(item)[0] if item.is_constant else None for item in part] for part in values
     ]
-    axes = enumerate(zip(shape, c_strides(shape), strict=True))
+    axes = enumerate(zip(shape, steps or c_strides(shape), strict=True))
     out: list[int] = []
     strides, start, offset = [], 0, ir.constant(0, np.int64)
     for kind, entry in _picks(len(shape), parts[0].size, masks):
@@ -247,8 +257,10 @@ def _(x: Shape, *parts: Static, attrs: dict[str, int]) -> Shape:
 
 @STRIDED_SLICE.lowering
 def _(x: ir.Value, *parts: ir.Value, context: Context) -> ir.Value:
-    shape, strides, start, offset = walk(x.shape, parts, context)
-    return ir.take(x, offset, shape, strides, start)
+    # A transpose or a broadcast is sliced where it lies.
+    source, steps, first = layout(ir.contiguous(x) if x.is_constant else x)
+    shape, strides, start, offset = walk(x.shape, parts, context, steps=steps)
+    return ir.take(source, offset, shape, strides, first + start)
 
 
 @STRIDED_SLICE.gradient

@@ -13,7 +13,7 @@ from numbatf_kernels.player import Program
 
 
 class Trace:
-    """Adds to the `node_stats` of a DeviceStepStats. A step in a loop appears once, for all turns."""
+    """Adds to a DeviceStepStats. A step in a loop appears once, for all its turns."""
 
     def __init__(self, device: Any) -> None:
         self._device = device

@@ -5,7 +5,7 @@ from typing import Any
 
 
 class Timeline:
-    """The `step_stats` of a RunMetadata. Each entry is a step of the plan, with the ops it fuses."""
+    """The `step_stats` of a RunMetadata. Each entry is a step, with the ops that it fuses."""
 
     def __init__(self, step_stats: Any, graph: Any = None) -> None:
         self._step_stats = step_stats

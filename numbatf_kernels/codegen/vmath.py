@@ -108,7 +108,8 @@ def expm1(x: Vec) -> Vec:
 
 
 def tanh(x: Vec) -> Vec:
-    n, q = _exp_parts((abs(x) * 2).min(_FORMATS[x.dtype].saturated))
+    # Far enough that the 2 below is lost, and the quotient is exactly 1.
+    n, q = _exp_parts((abs(x) * 2).min(2 * _FORMATS[x.dtype].saturated))
     scale = _power_of_two(n, x.dtype)
     grown = q.fma(scale, scale - 1)
     return (grown / (grown + 2)).call("copysign", x)
