@@ -108,4 +108,4 @@ def test_the_profiler_writes_a_trace_every_few_steps(tmp_path):
         "timeline-3.json",
         "timeline-5.json",
     ]
-    assert json.loads((tmp_path / "timeline-3.json").read_text())["traceEvents"][0]["dur"] > 0
+    assert json.loads((tmp_path / "timeline-3.json").read_text())["traceEvents"][-1]["ph"] == "X"

@@ -12,7 +12,7 @@ from numbatf_kernels.cpu import loops
 from numbatf_kernels.cpu.contraction import Axis, Contraction, contract
 from numbatf_kernels.cpu.tile import Tile, pack_block
 from numbatf_kernels.memory import Span, Strided, ceil_div
-from numbatf_kernels.tape import Tape
+from numbatf_kernels.tape import Tape, Word
 
 
 def matmul(tape: Tape, a: Strided, b: Strided, out: Span) -> None:
@@ -52,7 +52,7 @@ def pack(tape: Tape, b: Strided, out: Span, vectors: int) -> None:
     (depth, columns), item = b.shape[-2:], out.dtype.itemsize
     offsets = tape.fixed(np.arange(depth, dtype=INT64) * b.strides[-2] * item)
     code = pack_block(out.dtype, vectors, columns > 1 and b.strides[-1] != 1)
-    words = [code, b.span.at(b.start), offsets.at(), b.strides[-1] * item, depth, columns]
+    words: list[Word] = [code, b.span.at(b.start), offsets.at(), b.strides[-1] * item, depth, columns]
     words += [out.at(), out.shape[2], out.strides[0] * item]
     tape.run(
         _pack_code(), words, f"pack {[depth, columns]}", tape.parts_for(out.size / 2, out.shape[0])
