@@ -1,6 +1,5 @@
 """Plays a finished tape from compiled code, without the GIL."""
 
-import ctypes
 import time
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -8,15 +7,13 @@ from typing import Any
 import numpy as np
 
 from numbatf_kernels import debug, memory, threads
-from numbatf_kernels.codegen import jit
+from numbatf_kernels.codegen import gate, jit, native
 from numbatf_kernels.codegen.intrinsics import call, peek, poke
 from numbatf_kernels.team import PARTS, STOP, play_step, team
 
 # Compiled code takes the arrays' addresses straight from the tuple that holds them, which costs
-# nothing, where asking NumPy costs a microsecond each. An array's data pointer is the first field
-# after the object header, as NumPy's ABI has it.
-_FIRST_ITEM, _DATA_POINTER = tuple.__basicsize__, object.__basicsize__
-_Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.py_object)
+# nothing, where asking NumPy costs a microsecond each.
+_FIRST_ITEM = tuple.__basicsize__
 
 
 @jit.kernel()
@@ -69,11 +66,18 @@ class Program:
         self._tables = steps, np.zeros(0, np.int64), words, patches
         kinds, size = tuple(map(jit.describe, self._tables)), int(steps[:, PARTS].max(initial=1))
         team_code = team.code((*kinds[:2], int, int, int), True, 3).address if size > 1 else 0
-        self._constants = team_code, size, board_start, _FIRST_ITEM, _DATA_POINTER
+        self._constants = team_code, size, board_start, _FIRST_ITEM, gate.DATA_POINTER
         self._header = self._header_with(self._tables[1])
-        self._address, self._keep = memory.address(self._header), keep
-        self._entry = _Entry(_play.code((*kinds, *[int] * 7), False, 1).address)
-        self._plain = debug.level < debug.TIMES and not (any(parallel) and threads.exclusive)
+        self._code, self._keep = _play.code((*kinds, *[int] * 7), False, 1), keep
+        self._entry = gate.bound(self._code, self._header)
+        if debug.level < debug.TIMES and not (any(parallel) and threads.exclusive):
+            self.play = self._entry  # type: ignore[method-assign, assignment]
+
+    def for_addresses(self) -> tuple[native.Code, np.ndarray]:
+        """`code(header, table)` plays it. The table points to cells with the arrays' addresses."""
+        header = self._header_with(self._tables[1])
+        header[-2:] = 0
+        return self._code, header
 
     def _header_with(self, ticks: np.ndarray) -> np.ndarray:
         """The arguments of `_play`, which start with the team's and so hold their own address."""
@@ -88,11 +92,9 @@ class Program:
 
         Returns the index of the step that ended the play, or STOP if it ran to its end.
         """
-        if self._plain:
-            return self._entry(self._address, arrays)
         if debug.level < debug.TIMES:
             with self._turn():
-                return self._entry(self._address, arrays)
+                return self._entry(arrays)
         outcome, nanos = self.time(arrays)
         rows = zip([*nanos, nanos.sum()], [*self._rows(), "in all"], strict=True)
         debug.show("\n".join(f"{own / 1000:11.1f} us  {row}" for own, row in rows))
@@ -102,10 +104,10 @@ class Program:
         """As `play`, and gives each step's nanoseconds too."""
         ticks = np.zeros(len(self.titles), np.int64)
         header = self._header_with(ticks)
-        address = memory.address(header)
+        entry = gate.bound(self._code, header)
         with self._turn():
             began = time.perf_counter_ns()
-            outcome: int = self._entry(address, arrays)
+            outcome = entry(arrays)
             total = time.perf_counter_ns() - began
         return outcome, (ticks * (total / max(ticks.sum(), 1))).astype(np.int64)
 

@@ -38,6 +38,7 @@ class Tape:
         self.context = ""  # what the next steps are for, shown beside their titles
         self.row_parts = 1
         """If above 1, even small steps split their rows so, and each core keeps its own rows."""
+        self.kept: list[Program] = []  # that the steps play
         self._slots = 0
 
     def parts_for(self, cycles: float, most: int) -> int:

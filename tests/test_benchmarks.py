@@ -10,8 +10,10 @@ from benchmarks.measure import Row
 from benchmarks.processes import CannotRun, Worker
 
 
-def test_the_command_prints_a_table_and_feeds_pytest_benchmark(python, tmp_path):
+def test_the_command_prints_a_table_and_feeds_pytest_benchmark(python, tmp_path, monkeypatch):
     options = "--peers", "--table", "table.md", "--benchmark-json=all.json", "-pno:cacheprovider"
+    # pytest-benchmark turns itself off where it finds this variable.
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
     output = python("-m", "benchmarks", "trivial", *options).stdout
     assert "| add one to a feed |" in output
     assert (tmp_path / "table.md").read_text() in output

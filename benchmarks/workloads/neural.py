@@ -18,7 +18,8 @@ def _depthwise(stride):
 
 
 def _batch_norm(tf, x, scale, offset):
-    return tf.nn.relu(tf.nn.fused_batch_norm(x, scale, offset)[0])
+    # Squared, so that the gradient has no jump for a rounding to fall either side of.
+    return tf.square(tf.nn.relu(tf.nn.fused_batch_norm(x, scale, offset)[0]))
 
 
 def _ctc(tf, logits):

@@ -5,15 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from numbatf.compiler.accumulate import accumulate
+from numbatf.compiler.blocking import block_rows
 from numbatf.compiler.fuse import Group, fuse, own_walk, reads
 from numbatf.compiler.share import share
 from numbatf.ir import values as nodes
-from numbatf.ir.nested import Block, Branch, Nested
+from numbatf.ir.nested import Block, Branch, Nested, Sweep
 from numbatf.ir.values import Check, Map, Put, Reduce, Take, Value
 from numbatf.ir.views import holder, is_whole, layout, restride
+from numbatf_kernels import debug
 from numbatf_kernels.cpu import loops, matmul
+from numbatf_kernels.cpu.sweep import Window, sweep
 from numbatf_kernels.loop import Access, Instruction, Loop, Store
 from numbatf_kernels.memory import Span, Strided
+from numbatf_kernels.player import Program
 from numbatf_kernels.tape import Tape
 
 
@@ -43,7 +47,9 @@ def emit(
     If a failed check `may_restart` the block, no update is made until all the checks have passed.
     """
     roots = share([*map(_computed, outputs), *(update.new for update in updates), *effects])
-    roots = accumulate(roots, {update.old for update in updates})
+    roots = accumulate(
+        block_rows(roots) if debug.fuses else roots, {update.old for update in updates}
+    )
     outputs = roots[: len(outputs)]
     updates = [
         own._replace(new=new) for own, new in zip(updates, roots[len(outputs) :], strict=False)
@@ -101,7 +107,7 @@ def written_over(value: Value) -> list[Value]:
 def _start_of(nest: Nested, number: int) -> int | None:
     """Which input one of the results of a branch or a loop is an update of."""
     if not isinstance(nest, Branch):
-        return number
+        return None if isinstance(nest, Sweep) else number
     for parameters, results, _ in nest.blocks:
         first = written_over(results[number])[-1]
         if first in parameters and is_whole(results[number]):
@@ -120,6 +126,19 @@ def _row_parts(tape: Tape, block: Block) -> int:
     return max(
         (tape.parts_for(n * weights / 16, max(n // 8, 1)) for n, weights in counts), default=1
     )
+
+
+def _program(block: Block, sums: Sequence[bool]) -> Program:
+    """A sweep's block, whose exposed arrays are its parameters and then its rows of results."""
+    tape = Tape(1)
+    given = {x: tape.expose(tape.scratch(x.shape, x.dtype)) for x in block.parameters}
+    totals = [y for y, is_sum in zip(block.results, sums, strict=True) if is_sum]
+    olds = block.parameters[len(block.parameters) - len(totals) :]
+    updates = [Update(given[old], old, new) for old, new in zip(olds, totals, strict=True)]
+    rows = [y for y, is_sum in zip(block.results, sums, strict=True) if not is_sum]
+    for span in emit(tape, {}, given, rows, updates, ()):
+        tape.expose(span)
+    return tape.finish()
 
 
 class _Emitter:
@@ -188,6 +207,8 @@ class _Emitter:
 
     def _step(self, node: Value, group: Group, used: Sequence[Value]) -> list[Span]:
         tape = self.tape
+        if isinstance(node, Sweep):
+            return self._sweep(node)
         if isinstance(node, Nested):
             return (self._branch if isinstance(node, Branch) else self._repeat)(node, group)
         if isinstance(node, Check):
@@ -236,6 +257,41 @@ class _Emitter:
         self._block(node.blocks[1], given, spans, olds)
         leave.target = len(tape.steps)
         return spans
+
+    def _sweep(self, node: Sweep) -> list[Span]:
+        tape, whole = self.tape, node.rows // node.height
+        parts = min(tape.threads, whole)
+        outputs = [tape.scratch(y.shape, y.dtype) for y in node.outputs]
+        # Each thread has sums of its own, on cache lines of their own.
+        shares = {
+            at: tape.scratch((parts, y.size + 16), y.dtype)
+            for at, y in enumerate(outputs)
+            if node.sums[at]
+        }
+        for span in shares.values():
+            loops.zero(tape, loops.whole(span))
+        spans = [
+            *map(self.dense, node.inputs),
+            *(y for at, y in enumerate(outputs) if at not in shares),
+        ]
+        moves = [*node.by_rows, *[True] * (len(spans) - len(node.by_rows))]
+        for block, first, count in zip(node.blocks, (0, whole), (whole, 1), strict=False):
+            steps = [
+                span.size // node.rows * node.height * by_rows
+                for span, by_rows in zip(spans, moves, strict=True)
+            ]
+            windows = [
+                Window(span.at(first * step), step * span.dtype.itemsize)
+                for span, step in zip(spans, steps, strict=True)
+            ]
+            windows[len(node.inputs) : len(node.inputs)] = [
+                Window(span.at(), 0, span.shape[1] * span.dtype.itemsize)
+                for span in shares.values()
+            ]
+            sweep(tape, _program(block, node.sums), windows, count, min(parts, count))
+        for at, span in shares.items():
+            loops.run_loop(tape, loops.sum_rows(span, outputs[at], pitch=span.shape[1]))
+        return outputs
 
     def _block(
         self,

@@ -1,6 +1,6 @@
 """Applying an op's lowering or host rule to values whose shapes are known."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,9 @@ class Context:
 
     _fitting: list[tuple[int, ...]] | None = None
     """The inputs' shapes when they last passed the shape rule, which need not then run again."""
+
+    spare: Container[int] = ()
+    """Which of a host rule's inputs nothing else will read, so that it may give them away."""
 
     def __init__(self, op: Operation) -> None:
         self.op, self.outputs = op, op.outputs

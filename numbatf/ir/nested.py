@@ -101,3 +101,25 @@ def _close(
         if not isinstance(node, View):
             node.inputs = tuple(map(within, node.inputs))
     return list(map(within, results))
+
+
+class Sweep(Nested):
+    """Runs its first block on each `height` of the `rows`, and a second on those left over.
+
+    An input comes to a block whole, or if it goes `by_rows`, in part. An output is the blocks'
+    results one after another, or if it is one of the `sums`, what they add up to.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[tuple[Value, bool]],
+        blocks: Sequence[Block],
+        like: Sequence[Value],
+        sums: Sequence[bool],
+        rows: int,
+        height: int,
+    ) -> None:
+        super().__init__([value for value, _ in inputs], blocks)
+        self.by_rows, self.sums = [by_rows for _, by_rows in inputs], sums
+        self.rows, self.height = rows, height
+        self.outputs = [Result(self, at, x.shape, x.dtype) for at, x in enumerate(like)]

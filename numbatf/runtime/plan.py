@@ -4,6 +4,7 @@ A stage is a tape followed by host ops. Most plans have one. When an op needs Py
 depends on data, the rest of the work waits in a `Frontier` and is planned for the shapes it meets.
 """
 
+import collections
 import functools
 import threading
 from collections.abc import Collection, Container, Sequence
@@ -127,8 +128,11 @@ class Frontier:
 
 def _key(arrays: Sequence[np.ndarray], wanted: Sequence[int]) -> Any:
     """A flag such as `is_training` is always bound by value, so the conds on it cost nothing."""
-    key = tuple([array.shape or (array.dtype is _BOOL and bool(array)) for array in arrays])
-    return (key, *[(at, _contents(arrays[at])) for at in wanted]) if wanted else key
+    shapes = []
+    for array in arrays:
+        shapes.append(array.shape or (array.dtype is _BOOL and bool(array)))
+    key = tuple(shapes)
+    return (key, *map(_contents, map(arrays.__getitem__, wanted)), *wanted) if wanted else key
 
 
 def remember(cache: dict[Any, Any], key: Any, value: Any, limit: int) -> None:
@@ -218,6 +222,14 @@ class Stage:
             (memory.aligned_empty if at in kept else np.empty, value.shape, value.dtype)
             for at, value in enumerate(outputs, borrowed)
         ]
+        in_order = self._results == list(range(borrowed, borrowed + len(outputs)))
+        self._is_bare = in_order and not self._hosts and not self._rebound
+        hosted_places = [at for _, places in self._hosts for at in places]
+        uses = collections.Counter([*self._results, *kept, *hosted_places])
+        for context, places in self._hosts:
+            context.spare = {
+                at for at in range(len(places)) if places[at] >= borrowed and uses[places[at]] == 1
+            }
         self._compile(machine, lowering, live, outputs, rebound, reused)
 
     def _compile(
@@ -269,7 +281,10 @@ class Stage:
         return self._generation == threads.generation
 
     def run(self, machine: Machine, live: list[np.ndarray]) -> list[np.ndarray]:
-        outputs = [make(shape, dtype) for make, shape, dtype in self._outputs]
+        # Plain loops: on Python 3.11 a comprehension is a call, and every run comes this way.
+        outputs = []
+        for make, shape, dtype in self._outputs:
+            outputs.append(make(shape, dtype))
         program, trace = self._program, _trace()
         if program is not None:
             try:
@@ -293,6 +308,8 @@ class Stage:
                 explain, evidence = self._failures[stopped]
                 raise explain(*(self._tape.read(span, arrays) for span in evidence))
             machine.arenas.append(arena)
+        if self._is_bare:
+            return outputs
         pool = live + self._constants + outputs
         for cell, at in self._rebound:
             machine.rebind(cell, _aligned_copy(pool[at]) if at < self._borrowed else pool[at])

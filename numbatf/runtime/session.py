@@ -23,7 +23,7 @@ from numbatf.runtime.tracing import Trace, traced
 
 __all__ = ["InteractiveSession", "Session"]
 
-_MOST_PLANS = 1024
+_MOST_PLANS, _ARRAY = 1024, np.ndarray
 _flatten, _rebuild, _LEAVES = fetches.flatten, fetches.rebuild, fetches.LEAVES
 _resolve_fetch, _resolve_feed = fetches.resolve, feeds.resolve
 _sessions: weakref.WeakSet[Session] = weakref.WeakSet()
@@ -41,7 +41,8 @@ class _Plan(Frontier):
         places: dict[Any, int] = {tensor: at for at, tensor in enumerate(tensors)}
         self.places = [places.get(target) for target in targets]
         # An array that has its tensor's dtype needs no conversion, unless it holds strings.
-        self.dtypes = [None if t.dtype.storage.hasobject else t.dtype.storage for t in fed]
+        dtypes = [None if t.dtype.storage.hasobject else t.dtype.storage for t in fed]
+        self.feeds = list(zip(keys, dtypes, fed, strict=True))
 
     def plan(self, machine: Machine, arrays: Sequence[np.ndarray]) -> Stage:
         for tensor, array in zip(self.live, arrays, strict=True):
@@ -108,12 +109,16 @@ class Session:
             plan = self._plans[leaves, tuple(feed_dict)]
         except (KeyError, TypeError):
             plan, feed_dict = self._plan(leaves, feed_dict)
-        arrays = [
-            value
-            if type(value) is np.ndarray and value.dtype is dtype and value.flags.c_contiguous
-            else feeds.as_array(tensor, value)
-            for value, dtype, tensor in zip(feed_dict.values(), plan.dtypes, plan.live)  # noqa: B905
-        ]
+        arrays = []
+        for key, dtype, tensor in plan.feeds:
+            value = feed_dict[key]
+            if (
+                type(value) is not _ARRAY
+                or value.dtype is not dtype
+                or not value.flags.c_contiguous
+            ):
+                value = feeds.as_array(tensor, value)
+            arrays.append(value)
         try:
             arrays = plan.run(machine, arrays)
         except MemoryError as error:
@@ -121,10 +126,9 @@ class Session:
         except errors.OpError as error:
             # The frames in between are numbatf's own, and say nothing about the cause.
             raise error.with_traceback(None) from error.__cause__
-        values = [
-            None if at is None else arrays[at] if arrays[at].ndim else arrays[at][()]
-            for at in plan.places
-        ]
+        values = []
+        for at in plan.places:
+            values.append(None if at is None else arrays[at] if arrays[at].ndim else arrays[at][()])
         return values[0] if single else _rebuild(fetches, iter(values))
 
     def _plan(self, leaves: tuple[Any, ...], feed_dict: dict[Any, Any]) -> tuple[_Plan, Any]:

@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 
+from numbatf_kernels.codegen import target
+
 Operand: TypeAlias = "Vec | int | float"
 
 BOOL, BYTE = np.dtype(np.bool_), np.dtype(np.uint8)
@@ -49,6 +51,9 @@ def _suffix(kind: ir.Type) -> str:
 
 class Vec:
     """Lanes of one dtype; a single lane is a scalar. Integers wrap, and floats follow IEEE 754."""
+
+    count: Vec | None = None
+    """For a mask of the first so many lanes, how many."""
 
     def __init__(self, builder: ir.IRBuilder, value: ir.Value, dtype: np.dtype) -> None:
         self.builder, self.value, self.dtype = builder, value, dtype
@@ -244,7 +249,10 @@ def lane_numbers(builder: ir.IRBuilder, lanes: int, dtype: np.dtype = INT64) -> 
 
 def first_lanes(count: Vec, lanes: int) -> Vec:
     """A mask of the first `count` lanes. Any count will do, negative or too large."""
-    return lane_numbers(count.builder, lanes, INT32) < count.min(lanes).max(0).to(INT32)
+    count = count.min(lanes).max(0)
+    mask = lane_numbers(count.builder, lanes, INT32) < count.to(INT32)
+    mask.count = count
+    return mask
 
 
 def transpose(rows: Sequence[Vec]) -> list[Vec]:
@@ -313,8 +321,22 @@ class Pointer:
     def store(self, vec: Vec, mask: Vec | None = None) -> None:
         if mask is None:
             self.builder.store(self._to_memory(vec), self.value, align=1)
-        else:
+        elif mask.count is None or target.has("avx512f"):
             self._masked_write("store", "p0", self.value, vec, mask)
+        else:
+            self._store_first(vec, mask.count)
+
+    def _store_first(self, vec: Vec, count: Vec) -> None:
+        """In pieces, one for each bit of the count. Before AVX-512, a masked store takes longer."""
+        builder = self.builder
+        with builder.goto_entry_block():
+            slot = builder.alloca(llvm_type(self._stored, vec.lanes))
+        spilled = Pointer(builder, slot, self.dtype)
+        spilled.store(vec)
+        for bit in range(vec.lanes.bit_length()):
+            with builder.if_then((count & 1 << bit).ne(0).value):
+                done = count & -(2 << bit)
+                (self + done).store((spilled + done).load(1 << bit))
 
     def gather(self, offsets: Vec, mask: Vec | None = None) -> Vec:
         mask = constant(self.builder, 1, BOOL, offsets.lanes) if mask is None else mask

@@ -9,7 +9,7 @@ import numpy as np
 from numbatf_kernels.codegen import native, scalars, simd, target
 from numbatf_kernels.codegen.builder import Function, Variable, Words, loop, share, when
 from numbatf_kernels.codegen.scalars import PRIMITIVES
-from numbatf_kernels.codegen.simd import BOOL, INT32, INT64, Pointer, Vec
+from numbatf_kernels.codegen.simd import BOOL, INT64, Pointer, Vec
 from numbatf_kernels.loop import Instruction, Store
 
 
@@ -117,11 +117,7 @@ class _Writer:
             done = stop
         if lanes > 1:
             with when(done < extent):
-                yield (
-                    done,
-                    lanes,
-                    simd.lane_numbers(done.builder, lanes, INT32) < (extent - done).to(INT32),
-                )
+                yield done, lanes, simd.first_lanes(extent - done, lanes)
 
     def _slab(self, places: Places) -> None:
         """All the work for one index of the kept outer axes."""

@@ -92,10 +92,11 @@ def zero(tape: Tape, destination: Strided) -> None:
     copy(tape, Strided(nought, destination.shape, (0,) * len(destination.shape)), destination)
 
 
-def sum_rows(source: Span, out: Span, combine: str = "add") -> Loop:
-    """The loop that combines the rows of `source`, each as large as `out`."""
-    loop = Loop((source.size // out.size, out.size), reduced=(0,))
-    value = loop.load(Access(source, (out.size, 1)))
+def sum_rows(source: Span, out: Span, combine: str = "add", pitch: int = 0) -> Loop:
+    """The loop that combines the rows of `source`, each as large as `out` or else `pitch` apart."""
+    pitch = pitch or out.size
+    loop = Loop((source.size // pitch, out.size), reduced=(0,))
+    value = loop.load(Access(source, (pitch, 1)))
     loop.stores.append(Store(loop.access(Access(out, (0, 1))), value, combine, reduces=True))
     return loop
 

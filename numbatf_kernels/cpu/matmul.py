@@ -52,7 +52,14 @@ def pack(tape: Tape, b: Strided, out: Span, vectors: int) -> None:
     (depth, columns), item = b.shape[-2:], out.dtype.itemsize
     offsets = tape.fixed(np.arange(depth, dtype=INT64) * b.strides[-2] * item)
     code = pack_block(out.dtype, vectors, columns > 1 and b.strides[-1] != 1)
-    words: list[Word] = [code, b.span.at(b.start), offsets.at(), b.strides[-1] * item, depth, columns]
+    words: list[Word] = [
+        code,
+        b.span.at(b.start),
+        offsets.at(),
+        b.strides[-1] * item,
+        depth,
+        columns,
+    ]
     words += [out.at(), out.shape[2], out.strides[0] * item]
     tape.run(
         _pack_code(), words, f"pack {[depth, columns]}", tape.parts_for(out.size / 2, out.shape[0])

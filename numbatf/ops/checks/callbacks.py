@@ -46,8 +46,9 @@ def _call(
     function = _functions.get(token)
     if function is None:
         raise ValueError(f"the function {token} is not in this process; a GraphDef holds no code")
+    own = [x if at in context.spare else x.copy() for at, x in enumerate(inputs)]
     try:
-        returned = function(*[array.copy() if array.ndim else array[()] for array in inputs])
+        returned = function(*[x if x.ndim else x[()] for x in own])
     except Exception as error:
         raise python_failure(error, context) from error
     if not isinstance(returned, list | tuple):
