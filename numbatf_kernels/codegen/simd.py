@@ -255,6 +255,15 @@ def first_lanes(count: Vec, lanes: int) -> Vec:
     return mask
 
 
+def settle(values: Sequence[Vec]) -> None:
+    """Makes these values before any later load. Left free, LLVM may load ahead and then spill."""
+    size = values[0].lanes * values[0].dtype.itemsize
+    if target.REGISTERS == 16 and (size == 16 or (size == 32 and target.has("avx"))):
+        kind = ir.FunctionType(ir.VoidType(), [vec.value.type for vec in values])
+        constraints = "x," * len(values) + "~{memory}"
+        values[0].builder.asm(kind, "", constraints, [vec.value for vec in values], True)
+
+
 def transpose(rows: Sequence[Vec]) -> list[Vec]:
     """Transposes a square of vectors, by shuffles that each map to one instruction."""
     size, rows = len(rows), list(rows)

@@ -106,6 +106,7 @@ def multiply_block(tile: Tile, edge_vectors: int, gathers: bool) -> Function:
                 spread = element.load().splat(lanes)
                 for total, vector in zip(totals, across, strict=True):
                     total.set(spread.fma(vector, total.get()))
+                simd.settle([total.get() for total in totals])
 
         with loop(0, depth & -2, 2) as k:
             turn(k)
