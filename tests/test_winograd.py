@@ -32,7 +32,7 @@ def always():
     st.sampled_from([(3, 3), (5, 5), (3,), (3, 2), (2, 3, 3)]),
     st.tuples(st.integers(1, 9), st.integers(5, 23), st.integers(5, 23), st.integers(5, 23)),
     st.sampled_from([16, 17, 40, 100]),
-    st.sampled_from([16, 24, 37, 130]),
+    st.sampled_from([3, 16, 24, 37, 130]),
     st.sampled_from(["SAME", "VALID", "wide"]),
 )
 def test_the_error_is_within_1e_5(taps, sizes, channels, features, padding):

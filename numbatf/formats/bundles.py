@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from numbatf.formats import messages, slices, tables, tensors
-from numbatf.formats.records import masked_crc
+from numbatf.formats.records import masked_crc, read_checked
 from numbatf.formats.slices import Piece, Region, Sizes
 from numbatf.graph import dtypes, errors
 from numbatf.graph.dtypes import DType
@@ -222,12 +222,11 @@ def _read_array(
         raise ValueError(f"it is cut short: it has {length} bytes, and {name} needs {end}")
     data = np.empty(size, np.uint8)
     file.seek(offset)
-    if file.readinto(data.data) < size:
+    array, checksum = data, read_checked(file, data)
+    if checksum is None:
         raise ValueError(f"it was cut short while {name} was being read")
     if is_text:
         array, checksum = _unpack_strings(data.tobytes(), count)
-    else:
-        array, checksum = data, masked_crc(data)
     if checksum != row.crc32c:
         raise ValueError(f"it is corrupt: {name} does not match its checksum")
     if is_text or dtype.is_bool:

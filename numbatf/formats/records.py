@@ -16,12 +16,29 @@ from numbatf.graph import errors
 _LENGTH, _CHECKSUM = struct.Struct("<Q"), struct.Struct("<I")
 _HEADER = _LENGTH.size + _CHECKSUM.size
 _PIECE = 1 << 22
+_PIECE = 1 << 18  # bytes, which are still in cache when they are checked
 
 
 def masked_crc(data: Any) -> int:
     """The CRC-32C of contiguous bytes, rotated and offset, as TensorFlow's files store it."""
     # The library refuses most buffers, but reads bytes and NumPy's arrays in place.
-    crc = google_crc32c.value(data if isinstance(data, bytes) else np.frombuffer(data, np.uint8))
+    return _masked(
+        google_crc32c.value(data if isinstance(data, bytes) else np.frombuffer(data, np.uint8))
+    )
+
+
+def read_checked(file: Any, data: np.ndarray) -> int | None:
+    """Fills an array of bytes. Returns its `masked_crc`, or None if the file ends first."""
+    crc = 0
+    for start in range(0, len(data), _PIECE):
+        piece = data[start : start + _PIECE]
+        if file.readinto(piece.data) < len(piece):
+            return None
+        crc = google_crc32c.extend(crc, piece)
+    return _masked(crc)
+
+
+def _masked(crc: int) -> int:
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 

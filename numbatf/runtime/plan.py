@@ -192,9 +192,6 @@ class Stage:
         }
         reused = _reuse(donated, passed, needed)
         place.update((value, place[old]) for value, old in reused.items())
-        if self.next is not None:
-            pairs = zip(self.next.live, passed, strict=True)
-            self.next.donated = {tensor for tensor, item in pairs if item in reused}
 
         # Each fetch and each new variable needs an array of its own.
         outputs: list[ir.Value] = []
@@ -222,15 +219,21 @@ class Stage:
             (memory.aligned_empty if at in kept else np.empty, value.shape, value.dtype)
             for at, value in enumerate(outputs, borrowed)
         ]
-        in_order = self._results == list(range(borrowed, borrowed + len(outputs)))
-        self._is_bare = in_order and not self._hosts and not self._rebound
-        hosted_places = [at for _, places in self._hosts for at in places]
-        uses = collections.Counter([*self._results, *kept, *hosted_places])
-        for context, places in self._hosts:
-            context.spare = {
-                at for at in range(len(places)) if places[at] >= borrowed and uses[places[at]] == 1
-            }
+        fresh = range(borrowed, borrowed + len(outputs))
+        self._is_bare = self._results == list(fresh) and not self._hosts and not self._rebound
+        self._give_away({*fresh, *(place[value] for value in reused)} - kept)
         self._compile(machine, lowering, live, outputs, rebound, reused)
+
+    def _give_away(self, owned: Collection[int]) -> None:
+        """An array of our own that goes to just one place need not be copied there."""
+        hosted = [at for _, places in self._hosts for at in places]
+        uses = collections.Counter([*self._results, *hosted])
+        spare = {at for at in owned if uses[at] == 1}
+        for context, places in self._hosts:
+            context.spare = {number for number, at in enumerate(places) if at in spare}
+        if self.next is not None:
+            pairs = zip(self.next.live, self._results, strict=True)
+            self.next.donated = {tensor for tensor, at in pairs if at in spare}
 
     def _compile(
         self,

@@ -38,7 +38,7 @@ def conv_filter_gradient(tape: Tape, x: Span, dy: Span, out: Span, window: Seque
         loops.zero(tape, loops.whole(out))
         return
     plan = winograd.choose(x.shape[0], out.shape, window, x.dtype, tape.threads)
-    if plan and x.shape[-1] == out.shape[-2]:
+    if plan and x.shape[-1] == plan.channels and plan.features >= plan.tile.lanes:
         return winograd.filter_gradient(tape, x, dy, out, plan)
     x = _padded(tape, x, [(axis.before, axis.reach) for axis in window])
     groups, pixels, taps, features = _axes(x, out, dy, window)

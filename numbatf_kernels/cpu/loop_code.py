@@ -42,6 +42,7 @@ class Form(NamedTuple):
     reduced: int
     sums: Sums
     scalar: bool  # no vectors, since the lanes' stores could collide
+    ragged: bool  # the innermost axis may end in part of a vector, which doubles the code
     dtypes: tuple[np.dtype | None, ...]
     walks: tuple[Walk, ...]
     body: tuple[Instruction, ...]
@@ -115,7 +116,7 @@ class _Writer:
             with loop(done, stop, lanes) as at:
                 yield at, lanes, None
             done = stop
-        if lanes > 1:
+        if self.form.ragged:
             with when(done < extent):
                 yield done, lanes, simd.first_lanes(extent - done, lanes)
 

@@ -62,6 +62,7 @@ def run_loop(tape: Tape, loop: Loop) -> None:
         reduced=reduced,
         sums=sums,
         scalar=scalar,
+        ragged=not scalar and bool(loop.shape[-1] % lanes or tiles[-1] % lanes),
         dtypes=tuple(None if span is None else span.dtype for span, _, _ in loop.accesses),
         walks=tuple(_walk(access.strides[-1]) for access in loop.accesses),
         body=tuple(loop.body),

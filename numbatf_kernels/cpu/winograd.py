@@ -94,7 +94,7 @@ def choose(
     products = batch * math.prod(axis.outputs * axis.taps for axis in window) * channels
     direct = products * ceil_div(features, lanes) / 2
     is_plain = all(axis.stride == axis.dilation == 1 for axis in window) and len(window) <= 3
-    if not (debug.winograd and is_plain and min(channels, features) >= lanes):
+    if not (debug.winograd and is_plain and channels >= lanes and features):
         return None
     window = (*[Slide(1, 1, 1, 1, 0, 1)] * (3 - len(window)), *window)
     plans = [
@@ -173,14 +173,20 @@ def _pitch(size: int) -> int:
 def convolve(tape: Tape, x: Span, u: Span, out: Span, plan: Plan) -> None:
     """`u` is from `transform_filter`."""
     tile, item, width = plan.tile, x.dtype.itemsize, plan.tile.columns
+    if plan.features < tile.lanes:  # the transforms take whole vectors
+        wide = tape.scratch((out.size // plan.features, tile.lanes), out.dtype)
+        convolve(tape, x, u, wide, plan._replace(features=tile.lanes))
+        narrow = out.reshape((wide.shape[0], plan.features))
+        return loops.copy(tape, Strided(wide, narrow.shape, wide.strides), loops.whole(narrow))
     parts = tape.parts_for(plan.cycles(0), 1 << 30)
     # Enough tiles to pay for fetching the filter, and else as few as stay in cache.
     fitting = target.LEVEL2_BYTES // 2 // (plan.points * (plan.depth + plan.features) * item)
-    least = 24 if u.size * item < 8 * target.LEVEL2_BYTES else 96
+    is_heavy = u.size * item >= 8 * target.LEVEL2_BYTES
     strips, panels = ceil_div(plan.tiles, tile.rows), max(plan.features // width, 1)
-    blocks = ceil_div(plan.tiles, max(fitting, least))
+    blocks = ceil_div(plan.tiles, max(fitting, 96 if is_heavy else 24))
     # With few tiles, the threads share the filter's columns out as well.
-    shares = min(parts // math.gcd(parts, blocks), panels) if blocks < 4 * parts else 1
+    is_few = blocks < 4 * parts if is_heavy else strips < 2 * parts
+    shares = min(parts // math.gcd(parts, blocks), panels) if is_few else 1
     if blocks * shares % parts:
         blocks = min(round_up(blocks * shares, parts) // shares, strips)
     parts, block = min(parts, blocks * shares), ceil_div(strips, blocks) * tile.rows
