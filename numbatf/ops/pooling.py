@@ -10,6 +10,7 @@ from numbatf.graph.dtypes import FLOATS, REALS
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape, Sizes
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops import small_windows
 from numbatf.ops.common import one_of
 from numbatf.ops.windows import Windows, per_axis, require_room
 from numbatf_kernels.cpu import pool
@@ -19,6 +20,11 @@ __all__ = ["avg_pool", "avg_pool2d", "max_pool", "max_pool2d"]
 Attrs = dict[str, Any]
 Known = tuple[int, ...]
 _ATTRS = {"ksize": ..., "strides": ..., "padding": ..., "data_format": "NHWC"}
+_SMALL: dict[Any, Callable[..., ir.Value]] = {
+    pool.max_pool: small_windows.maximum,
+    pool.avg_pool: small_windows.average,
+    pool.max_pool_gradient: small_windows.maximum_gradient,
+}
 
 
 def _pooled_shape(x: Shape, *, attrs: Attrs) -> Sizes:
@@ -31,8 +37,11 @@ def _run(
     """Calls a pooling routine whose window slides over a tensor of shape `x`."""
     windows = Windows(attrs)
     slides = windows.pool_slides(x)
-    result = windows.channels_last(out), inputs[0].dtype
-    return windows.leave(ir.call(routine, list(map(windows.enter, inputs)), [result], slides)[0])
+    result, inputs = (windows.channels_last(out), inputs[0].dtype), list(map(windows.enter, inputs))
+    is_small = routine in _SMALL and small_windows.applies(inputs[0], slides)
+    if is_small and (routine is not pool.max_pool_gradient or small_windows.tiles(slides)):
+        return windows.leave(_SMALL[routine](*inputs, slides))
+    return windows.leave(ir.call(routine, inputs, [result], slides)[0])
 
 
 MAX_POOL = Op("MaxPool", "input: T -> T", attrs=_ATTRS, T=REALS)

@@ -79,6 +79,7 @@ class _Layout(NamedTuple):
 _BATCH_A, _BATCH_B, _BATCH_C, _ROWS_A, _ROWS_C, _DEPTH_A, _DEPTH_B = range(7)
 _TABLE_ROWS = 240  # a multiple of every tile's rows
 _DEPTH_BLOCK = 384
+_FOREIGN_CYCLES = 0.4  # for each byte
 _LONG_CYCLES = 30_000_000
 
 
@@ -248,12 +249,13 @@ def contract(
 
     covers_c = sizes.batch * sizes.rows * sizes.columns == c.size
     parts = tape.parts_for(sizes.batch * _cycles(sizes, _Shares(1, 1, 1), tile), 1 << 30)
-    shares = _best_shares(sizes, tile, parts, covers_c and not adds)
+    transposes = columns.size > 1 and columns.b != 1
+    outer = abs(depth[0].a) > abs(rows[0].a), not transposes
+    shares = _best_shares(sizes, tile, parts, covers_c and not adds, outer)
     if tape.row_parts == parts and sizes.batch == 1 and b.size * item < target.LEVEL2_BYTES * 0.7:
         shares = _Shares(min(parts, ceil_div(sizes.rows, tile.rows)), 1, 1)
     out = c if shares.depth == 1 else tape.scratch((shares.depth, c.size), c.dtype)
 
-    transposes = columns.size > 1 and columns.b != 1
     b_step = int(axes[_DEPTH_B, 0, 1])
     own_rows, own_columns = (
         ceil_div(sizes.rows, shares.rows),
@@ -305,7 +307,7 @@ def contract(
 
 def _blocks(tile: Tile, depth: int, columns: int, streams: bool) -> _Blocks:
     """A strip of A stays in the level 1 cache while a block of B comes from level 2."""
-    room = target.LEVEL2_BYTES // 2 // tile.dtype.itemsize
+    room = target.LEVEL2_BYTES * 5 // 8 // tile.dtype.itemsize
     columns = round_up(columns, tile.columns)
     if streams:
         # B is read once, from afar: few rows at a time, so that the prefetcher can follow them.
@@ -328,9 +330,29 @@ def _cycles(sizes: _Sizes, shares: _Shares, tile: Tile) -> float:
     return rows * vectors * (depth / 2 + 1) + fetching + joining + 200
 
 
-def _best_shares(sizes: _Sizes, tile: Tile, parts: int, may_share_depth: bool) -> _Shares:
+def _best_shares(
+    sizes: _Sizes, tile: Tile, parts: int, may_share_depth: bool, outer: tuple[bool, bool]
+) -> _Shares:
+    """`outer` says of A and of B whether depth is the outer axis in memory."""
+
+    def foreign(shares: _Shares) -> float:
+        """How many elements a task touches that lie in other cores' caches.
+
+        The steps before and after give each core a stretch of an array's outer axis.
+        """
+        rows, depth, columns = (size / count for size, count in zip(sizes[1:], shares, strict=True))
+        own = [
+            shares.depth if outer[0] else shares.rows,
+            shares.depth if outer[1] else shares.columns,
+        ]
+        a, b, c = (1 - count / math.prod(shares) for count in (*own, shares.rows))
+        return a * rows * depth + b * depth * columns + 2 * c * rows * columns
+
     def finish(shares: _Shares) -> float:
-        return ceil_div(sizes.batch * math.prod(shares), parts) * _cycles(sizes, shares, tile)
+        cycles = (
+            _cycles(sizes, shares, tile) + foreign(shares) * tile.dtype.itemsize * _FOREIGN_CYCLES
+        )
+        return ceil_div(sizes.batch * math.prod(shares), parts) * cycles
 
     most_rows, most_columns = ceil_div(sizes.rows, tile.rows), ceil_div(sizes.columns, tile.columns)
     most_depth = max(sizes.depth // 64, 1) if may_share_depth else 1

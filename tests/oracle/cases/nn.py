@@ -172,3 +172,16 @@ case(
     gradients=1,
 )
 case("max_pool int32", lambda tf, x: tf.nn.max_pool(x, 2, 2, "SAME"), ints(1, 3, 3, 2))
+
+
+# Few taps, no padding and many channels make a pool a fused loop. Whole numbers make ties.
+for _size, _stride, _side in (2, 2, 4), (2, 2, 5), (2, 3, 5):
+    case(
+        f"small pools {_size} {_stride} {_side}",
+        lambda tf, x, size=_size, stride=_stride: [
+            pool(x - tf.stop_gradient(x) + tf.stop_gradient(tf.round(x)), size, stride, "VALID")
+            for pool in (tf.nn.max_pool, tf.nn.avg_pool)
+        ],
+        floats(2, _side, 4, 17),
+        gradients=1,
+    )
