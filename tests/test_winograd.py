@@ -57,3 +57,13 @@ def test_what_is_not_finite_never_becomes_finite(special):
     y = arrays.conv(x, w, 1, "SAME")
     assert not np.isfinite(y[0, 4:7, 5:8]).any()
     assert np.isfinite(y[1]).all()
+
+
+@pytest.mark.parametrize(("taps", "channels"), [(3, 1500), (5, 32), (5, 200), (7, 64)])
+def test_deep_sums_keep_their_digits(taps, channels):
+    random = np.random.RandomState(0)
+    x, w = random.randn(4, 28, 28, channels), random.randn(taps, taps, channels, 32)
+    x, w = x.astype("float32"), w.astype("float32")
+    exact = all_three(x.astype("float64"), w.astype("float64"), "SAME")
+    for ours, right in zip(all_three(x, w, "SAME"), exact, strict=True):
+        assert abs(ours - right).max() <= 1e-5 * abs(right).max()

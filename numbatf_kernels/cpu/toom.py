@@ -17,7 +17,7 @@ from numbatf_kernels.codegen.simd import Pointer, Vec
 
 # With their negatives, 0 and infinity. Points near 1 on both sides lose the fewest digits, and
 # these keep the matrices that the tiles meet exact in float32.
-POINTS = {4: (1.0,), 6: (0.625, 1.5), 8: (0.5, 1.0, 2.0)}
+POINTS = {4: (1.0,), 6: (0.6875, 1.4375), 8: (0.5, 1.0, 2.0)}
 
 
 class Rule(NamedTuple):
@@ -46,6 +46,14 @@ def matrices(rule: Rule) -> dict[str, np.ndarray]:
     rows = [*(np.append(basis, 0) for basis in bases), polynomial.polyfromroots(points)]
     weights = powers(rule.taps) / np.array(norms)[:, None]
     return {"input": np.array(rows), "filter": weights, "output": powers(rule.outputs)}
+
+
+@functools.cache
+def error_growth(rule: Rule) -> float:
+    """How much larger the terms of an output are than those of the direct sum, and so its error."""
+    found = matrices(rule)
+    products = np.linalg.norm(found["input"], axis=1) * np.linalg.norm(found["filter"], axis=1)
+    return float(np.linalg.norm(found["output"] * products[:, None], axis=0).max() / rule.taps**0.5)
 
 
 class Image(NamedTuple):

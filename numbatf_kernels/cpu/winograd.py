@@ -4,6 +4,7 @@ Each thread takes a block of tiles to the points, makes one small product for ea
 the results back, all within its cache. Volumes are tiled in their last two axes.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from numbatf_kernels.window import Slide
 
 _LEAST_CYCLES = 200_000  # of the direct form. Less does not repay compiling the transforms
 _LEAST_GAIN = 1.1
+_MOST_ERROR = 7.5e-6  # as estimated, so that no output is off by 1e-5 of the largest
 _LINE = target.CACHE_LINE
 
 
@@ -77,6 +79,12 @@ class Plan(NamedTuple):
         width = self.tile.columns
         return self.points, ceil_div(self.features, width), self.depth, width
 
+    @property
+    def error(self) -> float:
+        """The largest rounding error over the largest output, by a fit to measured ones."""
+        growth = math.prod(map(toom.error_growth, self.rules)) * math.sqrt(self.depth + 40)
+        return 0.29 * growth * float(np.finfo(self.tile.dtype).eps)
+
     def cycles(self, copies: int = 1) -> float:
         """A rough cost, with so many `copies` of the transformed filter to fill and read."""
         lanes, taps = self.tile.lanes, self.rules[0].taps * self.rules[1].taps
@@ -97,17 +105,19 @@ def choose(
     if not (debug.winograd and is_plain and channels >= lanes and features):
         return None
     window = (*[Slide(1, 1, 1, 1, 0, 1)] * (3 - len(window)), *window)
+    tile = choose_tile(dtype, 48, features)
     plans = [
-        Plan(rules, window, batch, channels, features, choose_tile(dtype, 48, features))  # type: ignore[arg-type]
-        for size in toom.POINTS
-        for rules in [
-            tuple(Rule(size + 1 - a.taps if a.taps > 1 else 1, a.taps) for a in window[1:])
-        ]
-        # More outputs than 4 lose too many digits.
-        if all(rule.size == 1 or 2 <= rule.outputs <= 4 for rule in rules)
+        Plan(rules, window, batch, channels, features, tile)
+        for rules in itertools.product(_rules(window[1].taps), _rules(window[2].taps))
     ]
+    plans = [plan for plan in plans if plan.error <= _MOST_ERROR]
     best = min(plans, key=lambda plan: plan.cycles(copies), default=None)
     return best if best and _LEAST_CYCLES < direct > _LEAST_GAIN * best.cycles(copies) else None
+
+
+def _rules(taps: int) -> list[Rule]:
+    rules = [Rule(size + 1 - taps, taps) for size in toom.POINTS]
+    return [Rule(1, 1)] if taps == 1 else [rule for rule in rules if 2 <= rule.outputs <= 4]
 
 
 def choose_backward(
