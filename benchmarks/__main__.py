@@ -25,7 +25,7 @@ def main() -> int:
     add("--peers", nargs="*", choices=peers.PEERS, default=peers.PEERS, help="default: all")
     add("--seconds", type=float, default=0.1, help="to time each workload on each library (0.1)")
     add("--patience", type=float, default=60, help="seconds to wait for a peer's one step (60)")
-    add("--shapes", type=int, metavar="SEED", help="give the kernels random odd shapes")
+    add("--shapes", type=int, metavar="SEED", help="give the kernels and models random odd shapes")
     add("--fresh", action="store_true", help="measure start-up and peak memory, and not speed")
     add("--table", metavar="FILE", help="write the table there too")
     options, others = parser.parse_known_args()

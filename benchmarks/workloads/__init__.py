@@ -22,7 +22,7 @@ class Workload:
 
 def suites():
     """The names of the modules in this folder."""
-    return [module.name for module in pkgutil.iter_modules(__path__)]
+    return [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
 
 
 def of_suite(suite):

@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 
 from benchmarks.workloads import Workload
+from benchmarks.workloads._sizes import Sizes
 
 WORDS, WIDTH, BATCH, SAMPLED = 50000, 128, 128, 64
-ITEMS, ITEM_WIDTH, BAGS, BAG = 500000, 64, 256, 20
+ITEMS, ITEM_WIDTH, BAGS, BAG = Sizes().about(500000, 64, 256, 20)
 
 
 def _table(random, rows, width):
@@ -129,7 +130,7 @@ WORKLOADS = [
         answer=lambda step: [step(_fixed_sample()) for _ in range(3)],
     ),
     Workload(
-        "bag of embeddings with Adagrad, 500,000 x 64",
+        f"bag of embeddings with Adagrad, {ITEMS:,} x {ITEM_WIDTH}",
         bags,
         torch_bags,
         answer=lambda step: [step() for _ in range(3)],

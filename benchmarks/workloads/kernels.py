@@ -1,23 +1,13 @@
-"""The hot kernels, one a run. BENCHMARK_SHAPES seeds odd shapes in place of the usual ones."""
-
-import os
+"""The hot kernels, one a run."""
 
 import numpy as np
 
 from benchmarks.workloads import Workload, draw_inputs, fed, torch_filter, weights
+from benchmarks.workloads._sizes import Sizes
 from benchmarks.workloads.segments import distinct, ids_below
 
-_SEED = os.environ.get("BENCHMARK_SHAPES")
-_random = np.random.RandomState(int(_SEED or 0))
-
-
-def about(*sizes):
-    """The sizes, or else odd ones from two thirds of each to four thirds."""
-    return tuple(int(n * _random.uniform(2 / 3, 4 / 3)) | 1 if _SEED else n for n in sizes)
-
-
-def one_of(usual, *others):
-    return int(_random.choice(others)) if _SEED else usual
+_sizes = Sizes()
+about, one_of = _sizes.about, _sizes.one_of
 
 
 def batch(usual):

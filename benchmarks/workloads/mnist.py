@@ -5,11 +5,13 @@ import itertools
 import numpy as np
 
 from benchmarks.workloads import Workload, torch_descent, torch_filter
+from benchmarks.workloads._sizes import Sizes
 
+BATCH, _HIDDEN, _FIRST, _SECOND, _DENSE = Sizes().about(100, 500, 32, 64, 1024)
 LAYERS = {
     "softmax": [(784, 10)],
-    "mlp": [(784, 500), (500, 10)],
-    "cnn": [(5, 5, 1, 32), (5, 5, 32, 64), (3136, 1024), (1024, 10)],
+    "mlp": [(784, _HIDDEN), (_HIDDEN, 10)],
+    "cnn": [(5, 5, 1, _FIRST), (5, 5, _FIRST, _SECOND), (49 * _SECOND, _DENSE), (_DENSE, 10)],
 }
 RATES = {"softmax": 0.05, "mlp": 1e-3, "cnn": 1e-4}
 
@@ -93,9 +95,9 @@ def torch_training_step(torch, model, batch):
 
 def _workload(model):
     return Workload(
-        f"{model} step, batch 100",
-        lambda tf, session: training_step(tf, session, model, 100),
-        lambda torch: torch_training_step(torch, model, 100),
+        f"{model} step, batch {BATCH}",
+        lambda tf, session: training_step(tf, session, model, BATCH),
+        lambda torch: torch_training_step(torch, model, BATCH),
         # Each library has its own random numbers, so the losses are compared with no dropout.
         answer=lambda step: [step(dropout=0) for _ in range(3)],
         tolerance=2e-3,

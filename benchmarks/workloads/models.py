@@ -3,8 +3,10 @@
 import numpy as np
 
 from benchmarks.workloads import Workload, torch_descent, torch_filter, weights
+from benchmarks.workloads._sizes import Sizes
 
 RATE = 1e-3
+about = Sizes().about
 
 
 def _adam(tf, session, loss, feeds):
@@ -18,7 +20,7 @@ def _three_losses(step):
 
 
 # Burgers' equation, u_t + u u_x = VISCOSITY u_xx, solved by eight tanh layers of 20 units.
-VISCOSITY, WIDTHS, POINTS = 0.01 / np.pi, [2, *[20] * 8, 1], 10000
+VISCOSITY, WIDTHS, (POINTS,) = 0.01 / np.pi, [2, *about(20) * 8, 1], about(10000)
 
 
 def _burgers_data():
@@ -72,7 +74,9 @@ def torch_burgers(torch):
 
 
 # A causal language model, normalised before each block.
-BATCH, LENGTH, WORDS, WIDTH, HEADS, HIDDEN, BLOCKS, EPSILON = 16, 64, 1000, 128, 4, 512, 2, 1e-5
+BATCH, LENGTH, WORDS, HEAD_WIDTH, HIDDEN = about(16, 64, 1000, 32, 512)
+HEADS, BLOCKS, EPSILON = 4, 2, 1e-5
+WIDTH, PICTURE = HEADS * HEAD_WIDTH, about(224, 224)
 
 
 def _transformer_data():
@@ -151,7 +155,7 @@ def _vgg_data():
         filters = [weights(random, 3, 3, n, outs, gain=6) for n in [ins] + [outs] * (depth - 1)]
         blocks.append([(w, np.full(outs, 0.01, "float32")) for w in filters])
         ins = outs
-    return blocks, random.rand(1, 224, 224, 3).astype("float32")
+    return blocks, random.rand(1, *PICTURE, 3).astype("float32")
 
 
 def vgg(tf, session):
@@ -175,7 +179,7 @@ def torch_vgg(torch):
         for block in blocks:
             for w, b in block:
                 x = torch.conv2d(x, w, b, padding=1).relu_()
-            x = torch.max_pool2d(x, 2)
+            x = torch.max_pool2d(x, 2, ceil_mode=True)
         return x.movedim(1, -1)
 
     return step

@@ -9,9 +9,11 @@ import itertools
 import numpy as np
 
 from benchmarks.workloads import Workload
+from benchmarks.workloads._sizes import Sizes
 
-BATCH, DECAY, MOMENTUM, EPSILON = 32, 1e-4, 0.9, 1e-3
-BLOCKS = [(16, 1)] * 3 + [(32, 2), (32, 1), (32, 1), (64, 2), (64, 1), (64, 1)]
+DECAY, MOMENTUM, EPSILON = 1e-4, 0.9, 1e-3
+(BATCH,) = Sizes().about(32)
+BLOCKS = [(16, 1)] * 3 + [(width, stride) for width in (32, 64) for stride in (2, 1, 1)]
 NOISE, WIDTHS = 128, (32, 64, 128)
 
 
@@ -296,7 +298,9 @@ def torch_gan_step(torch):
 
 
 def _workload(name, build, twin):
-    return Workload(f"{name}, batch 32", build, twin, lambda step: [step() for _ in range(3)], 5e-3)
+    return Workload(
+        f"{name}, batch {BATCH}", build, twin, lambda step: [step() for _ in range(3)], 5e-3
+    )
 
 
 WORKLOADS = [

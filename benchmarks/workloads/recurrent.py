@@ -6,9 +6,10 @@ import zlib
 import numpy as np
 
 from benchmarks.workloads import Workload
+from benchmarks.workloads._sizes import Sizes
 
-BATCH, RATE = 32, 1e-3
-STEPS, FEATURES, UNITS, CLASSES = 100, 50, 100, 10
+RATE = 1e-3
+BATCH, STEPS, FEATURES, UNITS, CLASSES = Sizes().about(32, 100, 50, 100, 10)
 WORDS, TAGS, LONGEST, EMBEDDING, TAGGER_UNITS, LAYERS = 10000, 20, 50, 100, 128, 2
 SYMBOLS, SENTENCE, TRANSLATOR_UNITS = 5000, 20, 256
 
