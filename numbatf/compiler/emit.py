@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from numbatf.compiler.accumulate import accumulate
 from numbatf.compiler.blocking import block_rows
-from numbatf.compiler.fuse import Group, fuse, own_walk, reads
+from numbatf.compiler.fuse import Group, before_checks, fuse, own_walk, reads, step_of
 from numbatf.compiler.share import share
 from numbatf.ir import values as nodes
 from numbatf.ir.nested import Block, Branch, Nested, Sweep
@@ -56,8 +56,8 @@ def emit(
     ]
     emitter = _Emitter(tape, failures, inputs, updates)
     if may_restart:
-        early = set(nodes.ancestry(root for root in roots if root.has_effects))
-        for value in [value for value in emitter.homes if _step_of(value) in early]:
+        early = before_checks(roots)
+        for value in [value for value in emitter.homes if step_of(value) in early]:
             del emitter.homes[value]
     emitter.write(roots)
     results, taken = [], {span.buffer for span in (*inputs.values(), *(u.span for u in updates))}
@@ -81,10 +81,6 @@ def _computed(value: Value) -> Value:
     copy = Map("copy", value.dtype, [value])
     copy.serial, copy.origin = value.serial + 0.5, value.origin
     return copy
-
-
-def _step_of(value: Value) -> Value:
-    return value.inputs[0] if isinstance(value, nodes.Result) else value
 
 
 def written_over(value: Value) -> list[Value]:

@@ -73,10 +73,20 @@ def own_walk(node: Value) -> tuple[Shape, Shape]:
     return node.shape, c_strides(node.shape)
 
 
+def step_of(value: Value) -> Value:
+    """The node whose step computes a value."""
+    return value.inputs[0] if isinstance(value, nodes.Result) else value
+
+
+def before_checks(roots: Sequence[Value]) -> set[Value]:
+    """The checks among the roots, and all that they need."""
+    return set(nodes.ancestry(root for root in roots if root.has_effects))
+
+
 def fuse(roots: Sequence[Value], stored: Collection[Value] = ()) -> list[Group]:
     """The steps that compute `roots`, in order. `stored` values will overwrite variables."""
     # Checks go as early as they can, so that a run which fails has not yet changed a variable.
-    early = set(nodes.ancestry(root for root in roots if root.has_effects))
+    early = before_checks(roots)
     # Writes into a buffer go as late as they can, so that they follow the reads and need no copy.
     everything = nodes.ancestry(roots)
     late: set[Value] = set()
@@ -155,11 +165,7 @@ def _hoist(
 
     for group in groups:
         sources = [
-            (
-                group_of.get(source.inputs[0] if isinstance(source, nodes.Result) else source),
-                source,
-                in_step,
-            )
+            (group_of.get(step_of(source)), source, in_step)
             for node in group.members
             for source, in_step in reads(node)
         ]
