@@ -8,6 +8,7 @@ from numbatf.formats.exports import *
 from numbatf.ops.later import *
 from numbatf.parsing import *
 from numbatf.pipelines import *
+from numbatf.tracking import Module
 
 
 def __getattr__(name: str) -> _typing.Any:
