@@ -10,9 +10,13 @@ from types import ModuleType
 from typing import Any
 
 
-def attach(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """A package's `__getattr__` and `__dir__`, for its submodules and the names in its `later`."""
+def attach(package: str, **borrowed: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A package's `__getattr__` and `__dir__`, for its submodules and the names in its `later`.
+
+    Each of `borrowed` makes a module from elsewhere a submodule too, under that name.
+    """
     own = vars(sys.modules[package])
+    sys.meta_path[:0] = [Alias(f"{package}.{name}", module) for name, module in borrowed.items()]
 
     def later() -> ModuleType | None:
         name = f"{package}.later"
@@ -30,6 +34,7 @@ def attach(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]
 
     def names() -> list[str]:
         parts = [module.name for module in pkgutil.iter_modules(own["__path__"])]
+        parts += borrowed
         return sorted(
             {*own, *parts, *filter(lambda name: hasattr(sys.modules[package], name), dir(later()))}
         )
@@ -38,7 +43,7 @@ def attach(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]
 
 
 class Alias:
-    """For `sys.meta_path`: makes each module under `prefix` the very one under `package`."""
+    """For `sys.meta_path`: makes `prefix` and each module under it the very one of `package`."""
 
     def __init__(self, prefix: str, package: str) -> None:
         self.prefix, self.package = prefix, package
@@ -47,7 +52,8 @@ class Alias:
         return self.package + name.removeprefix(self.prefix)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name.startswith(f"{self.prefix}.") and importlib.util.find_spec(self._original(name)):
+        inside = f"{name}.".startswith(f"{self.prefix}.")
+        if inside and importlib.util.find_spec(self._original(name)):
             loader: Any = self
             return importlib.machinery.ModuleSpec(name, loader)
         return None

@@ -40,6 +40,13 @@ def answers(request, tmp_path_factory):
 def test_matches_tensorflow(answers, family, case):
     assert case.name in answers(family), f"record it: python -m tests.oracle.record {family}"
     expected = answers(family)[case.name]
+    if isinstance(case, harness.Eager):
+        with tf.runtime.modes.v2_behavior():
+            seen = storage.plain(case.observe(tf.compat.v2))
+        if "error" in seen and seen != expected:
+            raise case.error
+        assert_same(seen, expected, case.tolerance, "")
+        return
     if isinstance(case, harness.Program):
         assert_same(storage.plain(case.observe(tf)), expected, case.tolerance, "")
         return

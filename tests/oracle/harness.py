@@ -82,6 +82,21 @@ def fails(name, function, oracle=1):
     _register(Program(name, function, oracle, 1, raises=True))
 
 
+def eager(name=None, function=None, tolerance=1):
+    """Registers `function(tf)`, which runs eagerly with TensorFlow 2's API.
+
+    It returns a nest of tensors (sparse and ragged ones too), variables, arrays, shapes, dtypes and
+    plain data. If it raises, the error's class is the result. Also a decorator, bare or with
+    `tolerance`.
+    """
+    if name is None:
+        return lambda function: eager(function, tolerance=tolerance)
+    if function is None:
+        name, function = name.__name__, name
+    _register(Eager(name, function, tolerance))
+    return function
+
+
 def raised(function):
     """For a program: the class of what `function()` raises, or None."""
     try:
@@ -138,6 +153,37 @@ class Program:
             error = raised(lambda: self.function(tf))
             assert error is not None, self.name + " raised nothing"
             return {"result": error}
+
+
+class Eager:
+    oracle = 2
+
+    def __init__(self, name, function, tolerance):
+        self.name, self.function, self.tolerance = name, function, tolerance
+
+    def observe(self, tf):
+        try:
+            return {"result": _values(self.function(tf))}
+        except Exception as error:
+            self.error = error
+            return {"error": _class_name(error)}
+
+
+def _values(nest):
+    """The same nest, with arrays and plain data for TensorFlow's objects."""
+    if isinstance(nest, dict):
+        return {key: _values(item) for key, item in nest.items()}
+    if isinstance(nest, (list, tuple)):
+        return [_values(item) for item in nest]
+    if hasattr(nest, "row_splits"):
+        return {"values": _values(nest.values), "row_splits": _values(nest.row_splits)}
+    if hasattr(nest, "dense_shape"):
+        return _values(flatten(nest))
+    if hasattr(nest, "numpy"):
+        return nest.numpy()
+    if hasattr(nest, "as_list"):
+        return None if nest.rank is None else nest.as_list()
+    return nest.name if hasattr(nest, "as_numpy_dtype") else nest
 
 
 class Case:

@@ -1,6 +1,7 @@
-"""tf.compat.v2: the names that work with TensorFlow 2's signatures. They build graphs."""
+"""TensorFlow 2's API: `import numbatf.compat.v2 as tf`. It only re-exports."""
 
-from numbatf.compat.v2 import image, math, nn, random
+import typing as _typing
+
 from numbatf.graph.dtypes import (
     bfloat16,
     bool,
@@ -19,6 +20,7 @@ from numbatf.graph.dtypes import (
     uint32,
     uint64,
 )
+from numbatf.lazy import attach as _attach
 from numbatf.ops import add, cast, constant, divide, multiply, range, subtract
 from numbatf.ops.version2 import (
     matmul,
@@ -29,4 +31,16 @@ from numbatf.ops.version2 import (
     reduce_min,
     reduce_prod,
     reduce_sum,
+)
+
+if _typing.TYPE_CHECKING:
+    from numbatf.compat.v2.later import *
+
+# These namespaces are the same in both versions.
+__getattr__, __dir__ = _attach(
+    __name__,
+    compat="numbatf.compat",
+    errors="numbatf.errors",
+    keras="numbatf.keras",
+    nest="numbatf.nest",
 )

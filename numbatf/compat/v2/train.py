@@ -1,0 +1,1 @@
+"""tf.train, as TensorFlow 2 has it."""
