@@ -33,6 +33,7 @@ class Initializer:
     """Called with a shape, it builds a tensor. `partition_info` places a part in its whole."""
 
     dtype: DType
+    seed: int | None
 
     def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
         whole = shape if partition_info is None else partition_info.full_shape
@@ -40,6 +41,10 @@ class Initializer:
 
     def _build(self, shape: Any, dtype: DType, whole: Any) -> Tensor:
         raise NotImplementedError(f"{type(self).__name__} must define __call__")
+
+    def _draw(self, kind: str, shape: Any, first: Any, second: Any, dtype: DType) -> Tensor:
+        """Values from the random op `kind`, given its limits or its mean and deviation."""
+        return getattr(ops, kind)(shape, first, second, dtype, self.seed)
 
     def get_config(self) -> dict[str, Any]:
         """The arguments from which `from_config` makes an equal initializer."""
@@ -127,7 +132,7 @@ class RandomUniform(Initializer):
         self.dtype = dtypes.as_dtype(dtype)
 
     def _build(self, shape: Any, dtype: DType, whole: Any) -> Tensor:
-        return ops.random_uniform(shape, self.minval, self.maxval, dtype, self.seed)
+        return self._draw("random_uniform", shape, self.minval, self.maxval, dtype)
 
 
 class _Bell(Initializer):
@@ -145,14 +150,14 @@ class RandomNormal(_Bell):
     """Normally distributed values."""
 
     def _build(self, shape: Any, dtype: DType, whole: Any) -> Tensor:
-        return ops.random_normal(shape, self.mean, self.stddev, dtype, self.seed)
+        return self._draw("random_normal", shape, self.mean, self.stddev, dtype)
 
 
 class TruncatedNormal(_Bell):
     """Normally distributed values, all within two standard deviations of the mean."""
 
     def _build(self, shape: Any, dtype: DType, whole: Any) -> Tensor:
-        return ops.truncated_normal(shape, self.mean, self.stddev, dtype, self.seed)
+        return self._draw("truncated_normal", shape, self.mean, self.stddev, dtype)
 
 
 class UniformUnitScaling(Initializer):
@@ -166,7 +171,7 @@ class UniformUnitScaling(Initializer):
     def _build(self, shape: Any, dtype: DType, whole: Any) -> Tensor:
         inputs = max(1, math.prod(map(int, whole[:-1])))
         limit = math.sqrt(3 / inputs) * self.factor
-        return ops.random_uniform(shape, -limit, limit, dtype, self.seed)
+        return self._draw("random_uniform", shape, -limit, limit, dtype)
 
 
 class VarianceScaling(Initializer):
@@ -203,11 +208,11 @@ class VarianceScaling(Initializer):
         variance = self.scale / max(1, fan)
         if self.distribution == "uniform":
             limit = math.sqrt(3 * variance)
-            return ops.random_uniform(shape, -limit, limit, dtype, self.seed)
+            return self._draw("random_uniform", shape, -limit, limit, dtype)
         stddev = math.sqrt(variance)
         if self.distribution == "untruncated_normal":
-            return ops.random_normal(shape, 0.0, stddev, dtype, self.seed)
-        return ops.truncated_normal(shape, 0.0, stddev / _TRUNCATED_STDDEV, dtype, self.seed)
+            return self._draw("random_normal", shape, 0.0, stddev, dtype)
+        return self._draw("truncated_normal", shape, 0.0, stddev / _TRUNCATED_STDDEV, dtype)
 
 
 class GlorotUniform(VarianceScaling):
@@ -257,7 +262,7 @@ class Orthogonal(Initializer):
             raise ValueError(f"An orthogonal matrix needs at least two axes, but got {shape}")
         rows, columns = math.prod(map(int, shape[:-1])), int(shape[-1])
         tall = max(rows, columns), min(rows, columns)
-        q, r = ops.qr(ops.random_normal(tall, dtype=dtype, seed=self.seed))
+        q, r = ops.qr(self._draw("random_normal", tall, 0.0, 1.0, dtype))
         # Without these signs, the decomposition's convention would bias the result.
         q *= ops.sign(ops.diag_part(r))
         return self.gain * ops.reshape(ops.transpose(q, [1, 0]) if rows < columns else q, shape)
