@@ -38,6 +38,7 @@ class BatchNormalization(Component):
     gamma: Any = None
     beta: Any = None
     _learned = ("gamma", "beta")
+    _casts_weights = False  # under Keras's mixed policies
 
     def __init__(
         self,

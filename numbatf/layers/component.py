@@ -37,9 +37,14 @@ def snake_case(name: str) -> str:
     return f"private{words}" if words.startswith("_") else words
 
 
+def name_counts() -> collections.Counter[str]:
+    """How often each name has been given to a layer in the default graph."""
+    return _name_counts.setdefault(outermost(get_default_graph()), collections.Counter())
+
+
 def numbered_name(base: str, first: int) -> str:
     """`base` with a number that counts up from `first` in each graph. 0 is left out."""
-    counts = _name_counts.setdefault(outermost(get_default_graph()), collections.Counter())
+    counts = name_counts()
     number = first + counts[base]
     counts[base] += 1
     return f"{base}_{number}" if number else base
@@ -96,6 +101,11 @@ class Component:
     @property
     def dtype(self) -> str | None:
         """The name of the weights' dtype. Unless given, it is that of the first input."""
+        return self._dtype
+
+    @property
+    def compute_dtype(self) -> str | None:
+        """The name of the dtype of the computation."""
         return self._dtype
 
     @property
@@ -187,10 +197,7 @@ class Component:
         partitioner: Any = None,
     ) -> Any:
         """A variable of this layer. If it is new, `regularizer(variable)` joins the losses."""
-        on_read = synchronization is VariableSynchronization.ON_READ
-        if on_read and trainable:
-            raise ValueError(f"Weight {name} cannot be trainable, as it is synchronized ON_READ")
-        trainable = not on_read if trainable is None else trainable
+        trainable = self._learns(name, trainable, synchronization)
         with self._weight_scope():
             variable, is_new = self._make_weight(
                 name,
@@ -211,6 +218,13 @@ class Component:
         learns = trainable and self.trainable and getattr(variable, "trainable", True)
         (self._trainable_weights if learns else self._non_trainable_weights).append(variable)
         return variable
+
+    @staticmethod
+    def _learns(name: str | None, trainable: bool | None, synchronization: Any) -> bool:
+        on_read = synchronization is VariableSynchronization.ON_READ
+        if on_read and trainable:
+            raise ValueError(f"Weight {name} cannot be trainable, as it is synchronized ON_READ")
+        return not on_read if trainable is None else bool(trainable)
 
     def add_variable(self, *args: Any, **kwargs: Any) -> Any:
         """The older name of `add_weight`."""

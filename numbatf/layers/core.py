@@ -101,14 +101,14 @@ class Dense(Affine):
         self._build_bias(self.units)
 
     def call(self, inputs: Any) -> Any:
-        rank = inputs.shape.ndims
+        rank, dtype = inputs.shape.ndims, self.compute_dtype or inputs.dtype
         if rank > 2:
             outputs = ops.tensordot(inputs, self.kernel, [[rank - 1], [0]])
             outputs.set_shape(self.compute_output_shape(inputs.shape))
         elif isinstance(inputs, ops.SparseTensor):
-            outputs = ops.sparse_tensor_dense_matmul(ops.cast(inputs, self.dtype), self.kernel)
+            outputs = ops.sparse_tensor_dense_matmul(ops.cast(inputs, dtype), self.kernel)
         else:
-            outputs = ops.matmul(ops.cast(inputs, self.dtype or inputs.dtype), self.kernel)
+            outputs = ops.matmul(ops.cast(inputs, dtype), self.kernel)
         return self._finish(outputs)
 
     def compute_output_shape(self, input_shape: Any) -> TensorShape:

@@ -1,0 +1,1 @@
+"""Layers, the models made of them, and the loop that trains those."""

@@ -1,0 +1,333 @@
+"""What a layer owns, with all that is nested in it: weights, losses, updates and metrics."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from numbatf import keras, ops
+from numbatf.graph import dtypes, nest
+from numbatf.graph.graph import get_default_graph
+from numbatf.keras.defaults import floatx
+from numbatf.keras.engine import state
+from numbatf.keras.engine.state import calls
+from numbatf.layers.component import Component
+from numbatf.ops.variable_options import VariableAggregation, VariableSynchronization
+from numbatf.ops.variables import Variable
+from numbatf.runtime import modes
+from numbatf.tracking import Module
+
+holding_losses: weakref.WeakSet[Owner] = weakref.WeakSet()
+"""The layers that have losses from a call. While there are none, a call has nothing to clear."""
+
+
+def unique(items: Iterable[Any]) -> list[Any]:
+    """The items in order, each only once."""
+    return list({id(item): item for item in items}.values())
+
+
+def is_metric(item: Any) -> bool:
+    return hasattr(type(item), "update_state") and hasattr(type(item), "result")
+
+
+def _held(values: Iterable[Any]) -> Iterator[Any]:
+    """The variables, modules and metrics among `values`, and in their containers."""
+    for value in values:
+        if isinstance(value, Variable | Module | Component):
+            yield value
+        elif isinstance(value, dict):
+            yield from _held(value[key] for key in sorted(value, key=str))
+        elif isinstance(value, list | tuple):
+            # A long list of plain data, such as a vocabulary, is not worth searching.
+            if len(value) < 64 or not isinstance(value[0], str | bytes | int | float):
+                yield from _held(value)
+        elif is_metric(value):
+            yield value
+
+
+def _is_current(tensor: Any) -> bool:
+    """Whether ops can take this tensor now. One from a finished trace is of no more use."""
+    if hasattr(tensor, "array") or not hasattr(tensor, "graph"):
+        return True
+    return not modes.executing_eagerly() and get_default_graph().sees(tensor.graph)
+
+
+class Owner(Component, Module):
+    """The half of `Layer` that keeps things."""
+
+    _trainable = True
+    _stateful = False
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        self = object.__new__(cls)
+        lists = ("_trainable_weights", "_non_trainable_weights", "_losses", "_updates")
+        vars(self).update({key: [] for key in (*lists, "_penalties", "_call_losses")})
+        vars(self)["_added_metrics"] = {}
+        return self
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        old = vars(self).get(name)
+        if isinstance(old, Variable) and old is not value:
+            self._forget(name, old)
+        if isinstance(getattr(type(self), name, None), property):
+            # The setter decides what is kept, and under which name.
+            try:
+                return object.__setattr__(self, name, value)
+            except AttributeError as error:
+                raise AttributeError(
+                    f"Cannot set the attribute '{name}' of {type(self).__name__}, which has a "
+                    "read-only property of that name. Choose another name."
+                ) from error
+        super().__setattr__(name, value)
+        if isinstance(value, Variable) and name in vars(self).get("_self_children", ()):
+            own = self._trainable_weights + self._non_trainable_weights
+            if not any(value is weight for weight in own):
+                self._keep(value)
+
+    def __delattr__(self, name: str) -> None:
+        if isinstance(vars(self).get(name), Variable):
+            self._forget(name, vars(self)[name])
+        super().__delattr__(name)
+
+    def _keep(self, variable: Any) -> None:
+        kept = self._trainable_weights if variable.trainable else self._non_trainable_weights
+        kept.append(variable)
+        state.track_variable(variable)
+
+    def _forget(self, name: str, variable: Any) -> None:
+        if not any(value is variable for key, value in vars(self).items() if key != name):
+            for kept in self._trainable_weights, self._non_trainable_weights:
+                kept[:] = [weight for weight in kept if weight is not variable]
+
+    def _parts(self) -> list[Any]:
+        """What the attributes hold directly, in the order in which they were set."""
+        return unique(_held(vars(self).get("_self_children", {}).values()))
+
+    def _sublayers(self) -> list[Any]:
+        return [part for part in self._parts() if isinstance(part, Owner) and not is_metric(part)]
+
+    def _flatten_layers(self, recursive: bool = True, include_self: bool = True) -> list[Any]:
+        """This layer and those in it, depth first, each once."""
+        found, pending = {id(self): self}, self._sublayers()[::-1]
+        while pending:
+            layer = pending.pop()
+            if id(layer) not in found:
+                found[id(layer)] = layer
+                pending += layer._sublayers()[::-1] if recursive else []
+        return list(found.values())[not include_self :]
+
+    @property
+    def trainable(self) -> bool:
+        """Whether training changes the weights. Setting it also sets that of each nested layer."""
+        return self._trainable
+
+    @trainable.setter
+    def trainable(self, value: bool) -> None:
+        for layer in self._flatten_layers():
+            layer._trainable = value
+
+    @property
+    def stateful(self) -> bool:
+        return any(layer._stateful for layer in self._flatten_layers())
+
+    @stateful.setter
+    def stateful(self, value: bool) -> None:
+        self._stateful = value
+
+    def _gather(self, learned: bool) -> list[Any]:
+        """The weights that training changes, or the others, as if this layer were not frozen."""
+        found = list(self._trainable_weights if learned else self._non_trainable_weights)
+        for part in self._parts():
+            if isinstance(part, Variable):
+                found += [part] * (part.trainable == learned)
+            elif isinstance(part, Module | Component):
+                found += part.trainable_variables if learned else part.non_trainable_variables
+            elif not learned:
+                found += part.variables
+        return found
+
+    @property
+    def trainable_weights(self) -> list[Any]:
+        return unique(self._gather(True)) if self._trainable else []
+
+    @property
+    def non_trainable_weights(self) -> list[Any]:
+        return unique(([] if self._trainable else self._gather(True)) + self._gather(False))
+
+    @property
+    def weights(self) -> list[Any]:
+        return unique(self.trainable_weights + self.non_trainable_weights)
+
+    def add_weight(
+        self,
+        name: Any = None,
+        shape: Any = None,
+        dtype: Any = None,
+        initializer: Any = None,
+        regularizer: Any = None,
+        trainable: bool | None = None,
+        constraint: Any = None,
+        use_resource: bool | None = None,
+        synchronization: Any = VariableSynchronization.AUTO,
+        aggregation: Any = VariableAggregation.NONE,
+        partitioner: Any = None,
+        *,
+        caching_device: Any = None,
+        experimental_autocast: bool = True,
+        autocast: bool = True,
+    ) -> Any:
+        """A new variable of this layer. Floats start as "glorot_uniform" unless told otherwise."""
+        if not isinstance(name, str | None) and shape is None:
+            name, shape = None, name  # Keras 3 puts the shape first
+        dtype = dtypes.as_dtype(dtype or self.dtype or floatx()).base_dtype
+        if initializer is None:
+            initializer = "glorot_uniform" if dtype.is_floating else "zeros"
+        trainable = self._learns(name, trainable, synchronization)
+        variable, _ = self._make_weight(
+            name,
+            shape=() if shape is None else [shape] if isinstance(shape, int) else shape,
+            dtype=dtype,
+            initializer=keras.initializers.get(initializer),
+            trainable=trainable,
+            constraint=keras.constraints.get(constraint),
+            use_resource=use_resource,
+            synchronization=synchronization,
+            aggregation=aggregation,
+            partitioner=partitioner,
+        )
+        casts = getattr(self, "_casts_weights", True)
+        variable._keras_autocast = autocast and experimental_autocast and casts
+        self._keep(variable)
+        if name is not None:
+            self._track_trackable(variable, name, overwrite=True)
+        if (penalty := keras.regularizers.get(regularizer)) is not None:
+            self._penalties.append(_Penalty(penalty, variable))
+        return variable
+
+    def get_weights(self) -> list[Any]:
+        """The values of `weights`, as NumPy arrays."""
+        return state.batch_get_value(self.weights)
+
+    def set_weights(self, weights: Any) -> None:
+        """Sets `weights` from a list of arrays like that of `get_weights`."""
+        own = self.weights
+        if len(own) != len(weights):
+            raise ValueError(
+                f"Layer {self.name} has {len(own)} weights, but set_weights got {len(weights)}"
+                + ("" if self.built else ". Build it first, or call it on some data")
+            )
+        for variable, value in zip(own, weights, strict=True):
+            if not variable.shape.is_compatible_with(np.shape(value)):
+                raise ValueError(
+                    f"Weight {variable.name} of layer {self.name} has shape {variable.shape}, "
+                    f"but set_weights got one of shape {np.shape(value)}"
+                )
+        state.batch_set_value(zip(own, weights, strict=True))
+
+    @property
+    def losses(self) -> list[Any]:
+        """The penalties on the weights, and what the last call added, of each nested layer too."""
+        found = []
+        for layer in self._flatten_layers():
+            found += filter(_is_current, layer._call_losses)
+            found += [] if calls.stepping else layer._losses
+            found += [loss for penalty in layer._penalties if (loss := penalty()) is not None]
+        return [ops.convert_to_tensor(loss, dtype_hint=floatx()) for loss in found]
+
+    def add_loss(self, losses: Any, inputs: Any = None) -> None:
+        """Adds to the training loss: tensors inside `call`, or anywhere functions that give them."""
+        for loss in nest.flatten(losses):
+            if callable(loss):
+                self._penalties.append(loss)
+            elif loss is None:
+                continue
+            elif not calls.layers and ops.is_tensor(loss) and not hasattr(loss, "array"):
+                self._add_symbolic_loss(loss)
+            elif state.in_graph_mode() and not calls.stepping:
+                self._losses.append(loss)
+            else:
+                self._call_losses.append(loss)
+                holding_losses.add(self)
+
+    def _add_symbolic_loss(self, loss: Any) -> None:
+        (self._losses if state.in_graph_mode() else self._call_losses).append(loss)
+
+    def _clear_losses(self) -> None:
+        for layer in self._flatten_layers():
+            layer._call_losses.clear()
+            holding_losses.discard(layer)
+
+    @property
+    def updates(self) -> list[Any]:
+        """In graph mode, what must run with each training step. A frozen layer has none."""
+        layers = self._flatten_layers() if self._trainable or self.stateful else []
+        return [op for each in layers if each._trainable or each._stateful for op in each._updates]
+
+    def add_update(self, updates: Any, inputs: Any = None) -> None:
+        """Has ops, or functions that make them, run with each call or training step."""
+        frozen = any(not layer._trainable for layer in calls.layers[-1:]) and not self._stateful
+        for update in nest.flatten(updates):
+            if callable(update):
+                update = None if frozen else update()
+            if update is not None and state.in_graph_mode() and not calls.stepping:
+                self._updates.append(update)
+
+    def get_updates_for(self, inputs: Any) -> list[Any]:
+        """The updates that depend on `inputs`, or with None, those that depend on no input."""
+        return self._depending(self.updates, inputs)
+
+    def get_losses_for(self, inputs: Any) -> list[Any]:
+        """The losses that depend on `inputs`, or with None, those that depend on no input."""
+        return self._depending(self.losses, inputs)
+
+    def _depending(self, items: list[Any], inputs: Any) -> list[Any]:
+        if inputs is None:
+            known = get_default_graph().get_operations()
+            pending = [op for op in known if op.type == "Placeholder"]
+        else:
+            pending = [tensor.op for tensor in nest.flatten(inputs)]
+        reached = set(pending)
+        while pending:
+            fresh = {op for x in pending.pop().outputs for op in x.consumers()} - reached
+            reached |= fresh
+            pending += fresh
+        return [x for x in items if (getattr(x, "op", x) in reached) == (inputs is not None)]
+
+    @property
+    def metrics(self) -> list[Any]:
+        """The metrics in attributes and from `add_metric`, of each nested layer too."""
+        return unique(
+            metric
+            for layer in self._flatten_layers()
+            for metric in (*filter(is_metric, layer._parts()), *layer._added_metrics.values())
+        )
+
+    def add_metric(self, value: Any, name: str | None = None, aggregation: str = "mean") -> None:
+        """Reports the mean of `value` over the batches under `name`, in `fit` and `evaluate`."""
+        if aggregation not in ("mean", None):
+            raise ValueError(f"add_metric only takes the mean, not {aggregation!r}")
+        source = getattr(value, "_metric_obj", None)
+        if source is not None:
+            self._added_metrics.setdefault(source.name, source)
+            return
+        if name is None:
+            raise ValueError("add_metric needs a name, as in add_metric(value, name='error')")
+        if any(metric.name == name for metric in filter(is_metric, self._parts())):
+            return  # `value` is that metric's result
+        if name not in self._added_metrics:
+            with ops.init_scope():
+                self._added_metrics[name] = keras.metrics.Mean(name=name)
+        self._added_metrics[name].update_state(value)
+
+
+class _Penalty:
+    """A regularizer of one weight. Unlike a closure, it is copied along with its layer."""
+
+    def __init__(self, regularizer: Any, variable: Any) -> None:
+        self.regularizer, self.variable = regularizer, variable
+
+    def __call__(self) -> Any:
+        return self.regularizer(self.variable)

@@ -1,0 +1,5 @@
+"""The names at the top of tf.keras."""
+
+from numbatf.keras.engine.layer import Layer
+
+__all__ = ["Layer"]

@@ -1,0 +1,3 @@
+"""tf.keras.mixed_precision."""
+
+from numbatf.keras.engine.policies import *
