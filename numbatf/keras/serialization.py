@@ -20,7 +20,7 @@ import numpy as np
 from numbatf import ops
 from numbatf.graph.dtypes import DType
 from numbatf.graph.shapes import Dimension, TensorShape
-from numbatf.runtime import modes
+from numbatf.keras.engine.state import in_graph_mode
 
 __all__ = [
     "CustomObjectScope",
@@ -80,17 +80,17 @@ custom_object_scope = CustomObjectScope
 @contextmanager
 def legacy_format(legacy: bool | None = True) -> Iterator[None]:
     """Inside, objects are written as in .h5 files: a class name and a config, with no module."""
-    outer, _scopes.legacy = _scopes.legacy, outer_or(legacy)
+    outer, _scopes.legacy = _scopes.legacy, _is_legacy(legacy)
     try:
         yield
     finally:
         _scopes.legacy = outer
 
 
-def outer_or(legacy: bool | None) -> bool:
+def _is_legacy(legacy: bool | None) -> bool:
     """`legacy`, or if that is None the format in force, which in TensorFlow 1 is the legacy one."""
     legacy = _scopes.legacy if legacy is None else legacy
-    return not modes.executing_eagerly_outside_functions() if legacy is None else legacy
+    return in_graph_mode() if legacy is None else legacy
 
 
 def get_custom_objects() -> dict[str, Any]:
@@ -141,7 +141,7 @@ def _public_module(kind: type) -> str:
 
 def serialize_keras_object(obj: Any) -> Any:
     """Plain data for an object that has `get_config`, a function, or a nest of such things."""
-    legacy = outer_or(None)
+    legacy = _is_legacy(None)
     if obj is None or isinstance(obj, bool | int | float | str):
         return obj
     if isinstance(obj, dict):

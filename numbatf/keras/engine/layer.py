@@ -62,7 +62,7 @@ def call_spec(call: Callable[..., Any]) -> CallSpec:
 
 
 def keras_arguments(scope: dict[str, Any], *omitted: str) -> dict[str, Any]:
-    """The arguments in a constructor's `locals()`, with objects in place of names such as "relu"."""
+    """The arguments in a constructor's `locals()`, with objects for names such as "relu"."""
     given = {k: v for k, v in scope.items() if k not in ("self", "kwargs", "__class__", *omitted)}
     given |= scope.get("kwargs", {})
     for key, value in given.items():
@@ -381,7 +381,9 @@ class Layer(Connected, Owner):
         """The arguments that would make an equal layer, as plain data."""
         config: dict[str, Any] = {"name": self.name, "trainable": self.trainable}
         mixed = self.compute_dtype != self.dtype
-        config["dtype"] = serialization.serialize_keras_object(self._policy) if mixed else self.dtype
+        config["dtype"] = (
+            serialization.serialize_keras_object(self._policy) if mixed else self.dtype
+        )
         if hasattr(self, "_batch_input_shape"):
             config["batch_input_shape"] = self._batch_input_shape
         if self._dynamic:
@@ -401,7 +403,7 @@ class Layer(Connected, Owner):
         simple = all(isinstance(x, str | int | float | None) for x in nest.flatten(config))
         if not simple or (args and inspect.Parameter.VAR_POSITIONAL in kinds):
             raise NotImplementedError(
-                f"{type(self).__name__} must define get_config(), since its constructor's arguments "
+                f"{type(self).__name__} must define get_config(), as its constructor's arguments "
                 f"({', '.join(given)}) are not all plain data. Return them in a dict, together "
                 "with those of super().get_config()."
             )

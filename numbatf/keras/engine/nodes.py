@@ -96,7 +96,7 @@ class Connected:
     def _node(self, index: int) -> Node:
         if not self._inbound_nodes:
             raise AttributeError(
-                f"Layer {self.name} has never been called on a symbolic input, so it has no defined "
+                f"Layer {self.name} has never been called on a symbolic input, so it has no "
                 "input or output. Call it on a keras.Input, or give its model an input shape."
             )
         if index >= len(self._inbound_nodes):

@@ -238,7 +238,7 @@ class Owner(Component, Module):
         return [ops.convert_to_tensor(loss, dtype_hint=floatx()) for loss in found]
 
     def add_loss(self, losses: Any, inputs: Any = None) -> None:
-        """Adds to the training loss: tensors inside `call`, or anywhere functions that give them."""
+        """Adds to the training loss: tensors inside `call`, or functions that give them."""
         for loss in nest.flatten(losses):
             if callable(loss):
                 self._penalties.append(loss)

@@ -67,7 +67,7 @@ def setting(**values: Any) -> Iterator[None]:
 
 def in_graph_mode() -> bool:
     """Whether variables live in a Session."""
-    return not modes.executing_eagerly_outside_functions()
+    return not getattr(modes, "executing_eagerly_outside_functions", bool)()
 
 
 def _graph() -> Graph:
