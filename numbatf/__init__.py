@@ -62,6 +62,7 @@ from numbatf.ops.state import *
 from numbatf.ops.variables import *
 from numbatf.runtime.modes import *
 from numbatf.runtime.session import *
+from numbatf.standin import install_as_tensorflow
 
 __version__ = "0.1.0"
 newaxis = None

@@ -7,7 +7,33 @@ import pkgutil
 import sys
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
+
+
+def lacking(name: str) -> str:
+    """The sentence that goes with an error about a name that is not there."""
+    return (
+        f"numbatf does not provide {name}. Its compatibility page, docs/compatibility.md, says "
+        "what is missing, and `numbatf check PATH` finds all such names in a project."
+    )
+
+
+def no_attribute(module: ModuleType, name: str) -> AttributeError:
+    """The error for a name that a namespace lacks."""
+    text = f"module {module.__name__!r} has no attribute {name!r}"
+    if not name.startswith("__"):
+        text += f". {lacking(f'{module.__name__}.{name}')}"
+    return AttributeError(text, name=name, obj=module)
+
+
+def _explaining(module: ModuleType) -> ModuleType:
+    """Gives a plain namespace the same error."""
+
+    def refuse(name: str) -> NoReturn:
+        raise no_attribute(module, name)
+
+    vars(module).setdefault("__getattr__", refuse)
+    return module
 
 
 def attach(package: str, **borrowed: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
@@ -25,12 +51,12 @@ def attach(package: str, **borrowed: str) -> tuple[Callable[[str], Any], Callabl
     def get(name: str) -> Any:
         if not name.startswith("_") and name.isidentifier():
             if importlib.util.find_spec(f"{package}.{name}") is not None:
-                return importlib.import_module(f"{package}.{name}")
+                return _explaining(importlib.import_module(f"{package}.{name}"))
             found = getattr(later(), name, sys)
             # A star import also brings the submodules of what it imports from.
             if not isinstance(found, ModuleType):
                 return own.setdefault(name, found)
-        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        raise no_attribute(sys.modules[package], name)
 
     def names() -> list[str]:
         parts = [module.name for module in pkgutil.iter_modules(own["__path__"])]

@@ -39,10 +39,12 @@ OF_EXAMPLES = (
 
 def __getattr__(name: str) -> Any:
     if name[:1].isupper():
-        from numbatf.formats.schema import CLASSES
+        from numbatf.formats.schema import CLASSES, ENUMS
 
         if name in CLASSES:
             return globals().setdefault(name, CLASSES[name])
+        if name in ENUMS:
+            return ENUMS[name]
     raise AttributeError(f"There is no message {name!r}")
 
 

@@ -8,6 +8,7 @@ from importlib import resources
 from typing import Any
 
 from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, message_factory, text_format
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 
 _Field = descriptor_pb2.FieldDescriptorProto
 _PACKAGE = "tensorflow"
@@ -73,3 +74,7 @@ _FILE = _POOL.AddSerializedFile(
     _parse(resources.files(__package__).joinpath("schema.txt").read_text()).SerializeToString()
 )
 CLASSES = {name: _class_of(found) for name, found in _FILE.message_types_by_name.items()}
+ENUMS: dict[str, Any] = {}
+"""The enums outside any message, and their values, such as DT_FLOAT."""
+for _name, _enum in _FILE.enum_types_by_name.items():
+    ENUMS |= {_name: EnumTypeWrapper(_enum), **{item.name: item.number for item in _enum.values}}

@@ -207,13 +207,22 @@ def linear(
     parts: Sequence[Tensor], size: Any, bias: bool = True, initializer: Any = None
 ) -> Tensor:
     """An affine map of the matrices side by side, by the scope's `kernel` and `bias`."""
+    return gates.affine(parts, *linear_variables(parts, size, bias, initializer))
+
+
+def linear_variables(
+    parts: Sequence[Tensor], size: Any, bias: bool, initializer: Any, bias_initializer: Any = None
+) -> tuple[Any, Any]:
+    """The kernel of such a map, and its bias or None."""
     depth, dtype = sum(batches.width(x, "a linear map's input") for x in parts), parts[0].dtype
     kernel = ops.get_variable("kernel", [depth, size], dtype, initializer)
     if not bias:
-        return gates.affine(parts, kernel)
+        return kernel, None
     with pure_variable_scope(ops.get_variable_scope()) as scope:
         scope.set_partitioner(None)
-        return gates.affine(parts, kernel, zero_variable("bias", size, dtype))
+        if bias_initializer is None:
+            return kernel, zero_variable("bias", size, dtype)
+        return kernel, ops.get_variable("bias", [size], dtype, bias_initializer)
 
 
 def zero_variable(name: str, size: Any, dtype: Any) -> Any:

@@ -1,9 +1,5 @@
-"""The path tf.contrib.framework.python, under which programs import the same things."""
+"""The paths under tensorflow.contrib.framework.python, which standin/paths.txt lists."""
 
-from numbatf.contrib import framework as _framework
-from numbatf.contrib.aliases import alias
-from numbatf.contrib.framework import arg_scopes
+from numbatf.standin.views import mount
 
-__path__: list[str] = []
-ops = alias(f"{__name__}.ops", _framework, arg_scope=arg_scopes)
-framework = alias(f"{__name__}.framework", _framework)
+mount(__name__)

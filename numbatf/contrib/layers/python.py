@@ -1,7 +1,5 @@
-"""The path tf.contrib.layers.python, under which programs import the same things."""
+"""The paths under tensorflow.contrib.layers.python, which standin/paths.txt lists."""
 
-from numbatf.contrib import layers as _layers
-from numbatf.contrib.aliases import alias
+from numbatf.standin.views import mount
 
-__path__: list[str] = []
-layers = alias(f"{__name__}.layers", _layers)
+mount(__name__)

@@ -1,7 +1,5 @@
-"""The path tf.contrib.learn.python, under which programs import the same things."""
+"""The paths under tensorflow.contrib.learn.python, which standin/paths.txt lists."""
 
-from numbatf.contrib import learn as _learn
-from numbatf.contrib.aliases import alias
+from numbatf.standin.views import mount
 
-__path__: list[str] = []
-learn = alias(f"{__name__}.learn", _learn)
+mount(__name__)

@@ -1,8 +1,5 @@
-"""The path tf.contrib.slim.python, under which programs import the same things."""
+"""The paths under tensorflow.contrib.slim.python, which standin/paths.txt lists."""
 
-from numbatf.contrib import slim as _slim
-from numbatf.contrib.aliases import alias
+from numbatf.standin.views import mount
 
-__path__: list[str] = []
-slim = alias(f"{__name__}.slim", _slim)
-vars(slim)["data"] = alias(f"{__name__}.slim.data", _slim)
+mount(__name__)

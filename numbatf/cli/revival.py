@@ -1,0 +1,148 @@
+"""Brings back, for `numbatf run`, what libraries have dropped since TensorFlow 1's day.
+
+Each library is mended as it is imported. A child process loads this file by its path, without
+numbatf, so only the standard library may be imported here.
+"""
+
+import collections.abc
+import importlib.util
+import math
+import os
+import sys
+import time
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from typing import Any
+
+_BUILT_IN = {"complex": complex, "float": float, "int": int, "object": object, "str": str}
+_RENAMED = {
+    "Inf": "inf",
+    "Infinity": "inf",
+    "NAN": "nan",
+    "NaN": "nan",
+    "PINF": "inf",
+    "alltrue": "all",
+    "bool8": "bool_",
+    "cfloat": "complex128",
+    "complex_": "complex128",
+    "cumproduct": "cumprod",
+    "float_": "float64",
+    "infty": "inf",
+    "int0": "intp",
+    "mat": "asmatrix",
+    "product": "prod",
+    "rank": "ndim",
+    "round_": "round",
+    "row_stack": "vstack",
+    "sometrue": "any",
+    "string_": "bytes_",
+    "trapz": "trapezoid",
+    "unicode_": "str_",
+}
+
+
+def _add(module: Any, **names: Any) -> None:
+    for name, value in names.items():
+        vars(module).setdefault(name, value)
+
+
+def _numpy(np: Any) -> None:
+    def asfarray(a: Any, dtype: Any = np.float64) -> Any:
+        return np.asarray(a, dtype if np.issubdtype(dtype, np.inexact) else np.float64)
+
+    def in1d(ar1: Any, ar2: Any, assume_unique: bool = False, invert: bool = False) -> Any:
+        return np.isin(ar1, ar2, assume_unique, invert).ravel()
+
+    def fromstring(string: Any, dtype: Any = float, count: int = -1, sep: str = "") -> Any:
+        if sep:
+            return from_text(string, dtype, count, sep=sep)
+        data = string.encode() if isinstance(string, str) else string
+        return np.frombuffer(data, dtype, count).copy()
+
+    _add(np, **_BUILT_IN, **{old: getattr(np, new) for old, new in _RENAMED.items()})
+    _add(np, unicode=str, math=math, NINF=-math.inf, asscalar=lambda a: a.item())
+    _add(np, asfarray=asfarray, in1d=in1d)
+    _add(np, VisibleDeprecationWarning=np.exceptions.VisibleDeprecationWarning)
+    from_text, np.fromstring = np.fromstring, fromstring
+    if not hasattr(np.ndarray, "tostring"):
+        _add_method(np.ndarray, "tostring", np.ndarray.tobytes)
+
+
+def _add_method(kind: type, name: str, method: Any) -> None:
+    """Adds to a class written in C, whose dictionary Python shows only through a proxy."""
+    import ctypes
+    import gc
+
+    gc.get_referents(vars(kind))[0][name] = method
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+
+
+def _scipy(scipy: Any) -> None:
+    own = scipy.__getattr__
+    scipy.__getattr__ = lambda name: (
+        importlib.import_module("scipy.misc") if name == "misc" else own(name)
+    )
+
+
+def _ndimage(ndimage: Any) -> None:
+    _add(ndimage, imread=lambda *a, **k: importlib.import_module("scipy.misc").imread(*a, **k))
+
+
+def _pillow(image: Any) -> None:
+    _add(image, ANTIALIAS=image.LANCZOS, CUBIC=image.BICUBIC, LINEAR=image.BILINEAR)
+
+
+_MENDS: dict[str, Callable[[Any], None]] = {
+    "numpy": _numpy,
+    "scipy": _scipy,
+    "scipy.ndimage": _ndimage,
+    "PIL.Image": _pillow,
+}
+
+
+class _Reviver:
+    """For `sys.meta_path`: lets a library load as it would, and then mends it."""
+
+    def __init__(self) -> None:
+        self.asking: set[str] = set()
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name == "scipy.misc":
+            file = os.path.join(os.path.dirname(__file__), "scipy_misc.py")
+            return importlib.util.spec_from_file_location(name, file)
+        if name not in _MENDS or name in self.asking:
+            return None
+        self.asking.add(name)
+        try:
+            spec: Any = importlib.util.find_spec(name)
+        finally:
+            self.asking.discard(name)
+        if spec is not None:
+            spec.loader = _Mending(spec.loader)
+        return spec
+
+
+class _Mending:
+    """A loader that does the work of another, mends the module, and steps aside."""
+
+    def __init__(self, loader: Any) -> None:
+        self.loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self.loader
+        self.loader.exec_module(module)
+        _MENDS[module.__name__](module)
+
+
+def install() -> None:
+    """Mends the libraries that are loaded, and arranges it for the rest."""
+    if any(type(finder).__name__ == _Reviver.__name__ for finder in sys.meta_path):
+        return
+    _add(collections, **{name: getattr(collections.abc, name) for name in collections.abc.__all__})
+    _add(time, clock=time.process_time)
+    for name in _MENDS.keys() & sys.modules.keys():
+        _MENDS[name](sys.modules[name])
+    sys.meta_path.insert(0, _Reviver())

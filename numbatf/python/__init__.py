@@ -1,1 +1,0 @@
-"""The paths under `tensorflow.python` that programs import from."""
