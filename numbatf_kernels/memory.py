@@ -1,6 +1,7 @@
 """Buffers as a tape sees them, and where they go in the arena."""
 
 import bisect
+import ctypes
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from numbatf_kernels.codegen.target import CACHE_LINE
+
+DATA_POINTER = object.__basicsize__
+"""Where an array's data pointer is: the first field after the object header, in NumPy's ABI."""
 
 
 @dataclass(eq=False, slots=True)
@@ -90,7 +94,8 @@ def round_up(count: int, step: int) -> int:
 
 
 def address(array: np.ndarray) -> int:
-    return int(array.ctypes.data)
+    assert isinstance(array, np.ndarray)
+    return ctypes.c_int64.from_address(id(array) + DATA_POINTER).value
 
 
 def aligned_empty(shape: Sequence[int], dtype: np.dtype) -> np.ndarray:

@@ -5,6 +5,7 @@ import itertools
 import os
 import shutil
 import subprocess
+import tracemalloc
 
 import cramjam
 import numpy as np
@@ -267,3 +268,32 @@ def test_text_files_lose_their_byte_order_mark_and_survive_reuse(tmp_path):
     file.write("\ufeffb")
     file.close()
     assert tf.gfile.GFile(tmp_path / "f").readlines() == ["a\n", "\ufeffb"]
+
+
+def test_large_variables_are_saved_and_restored_without_copies(tmp_path):
+    size, path = 3 << 20, str(tmp_path / "model")
+    variables = [tf.Variable(tf.fill([size // 4], float(at))) for at in range(3)]
+    saver, firsts = tf.train.Saver(), [variable[0] for variable in variables]
+
+    def peak(action):
+        tracemalloc.start()
+        try:
+            action()
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        saver.save(session, path, write_meta_graph=False)
+        assert peak(lambda: saver.save(session, path, write_meta_graph=False)) < size
+    with tf.Session() as session:
+        assert peak(lambda: saver.restore(session, path)) < 4 * size
+        assert session.run(firsts) == [0, 1, 2]
+        session.run([variable.assign_add(tf.ones_like(variable)) for variable in variables])
+        with open(bundles.data_path(path, 0, 1), "r+b") as file:
+            file.seek(-1, os.SEEK_END)
+            file.write(b"?")
+        with pytest.raises(tf.errors.DataLossError, match="Variable_2 does not match"):
+            saver.restore(session, path)
+        assert session.run(firsts) == [1, 2, 3]

@@ -296,3 +296,49 @@ except tf.errors.UnimplementedError as error:
 """
     found = python("-c", program).stdout
     assert found.startswith("[ 4  3 24 34] [1 2] 5\nThe generator is not in this process")
+
+
+@pytest.mark.parametrize("crops", [False, True])
+def test_photos_in_blocks_are_as_one_by_one(crops, monkeypatch):
+    def prepare(file, label):
+        image = tf.image.decode_jpeg(file, 3)
+        if crops:
+            image = tf.image.central_crop(tf.image.convert_image_dtype(image, tf.float32), 0.8)
+        return tf.image.resize(image, [5, 6]) / 2, label + 1
+
+    random, blocks = np.random.RandomState(0), []
+    pictures = [random.randint(0, 256, (9 + at % 2, 8, 3), "uint8") for at in range(7)]
+    with tf.Session() as session:
+        files = session.run(list(map(tf.image.encode_jpeg, pictures)))
+        file = tf.placeholder(tf.string, [])
+        image = prepare(file, 0)[0]
+        expected = [session.run(image, {file: data}) for data in files]
+    on_block = Call.on_block
+    monkeypatch.setattr(Call, "on_block", lambda *x: blocks.append(y := on_block(*x)) or y)
+    dataset = Dataset.from_tensor_slices(([*files, b"no picture", *files], np.arange(15)))
+    found = listed(dataset.take(7).map(prepare))
+    assert [len(block) for block in blocks] == [4, 2]
+    np.testing.assert_array_equal([image for image, _ in found], expected)
+    found = listed(dataset.map(prepare).apply(tf.data.experimental.ignore_errors()))
+    assert [label for _, label in found] == [*range(1, 8), *range(9, 16)]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda x: Dataset.from_tensors(x).repeat(3),
+        lambda x: Dataset.range(1).map(lambda n: x + n).cache().repeat(3),
+        lambda x: Dataset.range(2).map(lambda n: x[n]).cache().batch(2).repeat(3),
+        lambda x: Dataset.from_tensor_slices(x).batch(2).repeat(3),
+    ],
+)
+def test_a_fetched_element_belongs_to_the_caller(make):
+    x = tf.placeholder(tf.int64, [2])
+    iterator = make(x).make_initializable_iterator()
+    element = iterator.get_next()
+    with tf.Session() as session:
+        session.run(iterator.initializer, {x: [1, 2]})
+        for _ in range(3):
+            found = session.run(element)
+            assert found.tolist() == [1, 2]
+            found[...] = 0

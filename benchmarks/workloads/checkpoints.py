@@ -29,5 +29,9 @@ def _workload(action, name, count, size):
 WORKLOADS = [
     _workload(action, *model)
     for action in ("save", "restore")
-    for model in [("16 variables of 16 MB", 16, 1 << 22), ("500 variables of 4 kB", 500, 1 << 10)]
+    for model in [
+        ("16 variables of 16 MB", 16, 1 << 22),
+        ("500 variables of 4 kB", 500, 1 << 10),
+        ("1 GB", 16, 1 << 24),
+    ]
 ]

@@ -5,6 +5,7 @@ import tempfile
 import numpy as np
 
 from benchmarks.workloads import Workload
+from benchmarks.workloads.images import photo
 
 _RANDOM = np.random.RandomState(0)
 _IMAGES = _RANDOM.randint(0, 256, (4096, 28, 28), "uint8")
@@ -87,6 +88,21 @@ def _jpegs(tf, path):
     return records.map(decode, tf.data.experimental.AUTOTUNE).batch(8).prefetch(1)
 
 
+def _photos(tf, path):
+    def decode(file):
+        image = tf.image.decode_jpeg(tf.io.read_file(file), 3)
+        return (tf.image.resize(tf.image.convert_image_dtype(image, tf.float32), [160, 160]),)
+
+    pixels, paths = tf.placeholder(tf.uint8, [None, None, 3]), [f"{path}{at}" for at in range(200)]
+    content, random = tf.image.encode_jpeg(pixels), np.random.RandomState(0)
+    with tf.Session() as session:
+        for at, name in enumerate(paths):
+            with open(name, "wb") as file:
+                file.write(session.run(content, {pixels: photo(375 - at % 50, 500 - at, random)}))
+    files = tf.data.Dataset.from_tensor_slices(paths).shuffle(200, seed=1).repeat()
+    return files.map(decode, tf.data.experimental.AUTOTUNE).batch(4).prefetch(1)
+
+
 def _csv(tf, path):
     def decode(line):
         *fields, label = tf.io.decode_csv(line, [[0.0]] * 12 + [[0]])
@@ -111,6 +127,7 @@ WORKLOADS = [
     _workload("shuffle, random crop and flip, batch", _augmented),
     _workload("TFRecord, parse, batch", _parsed),
     _workload("TFRecord, JPEG, resize, batch", _jpegs),
+    _workload("JPEG files of 200 sizes, resize, batch", _photos),
     _workload("CSV, shuffle, batch", _csv),
     _workload("generator, padded batch", _sentences),
 ]

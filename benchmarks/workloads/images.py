@@ -8,7 +8,7 @@ from benchmarks.workloads import Workload, fed
 from benchmarks.workloads.segments import distinct
 
 
-def _photo(height, width, random):
+def photo(height, width, random):
     """Smooth shapes under a little noise, which compress about as a photograph does."""
     y, x = np.mgrid[:height, :width] / 40
     waves = np.stack([np.sin(x + k) * np.cos(y * (k + 1)) for k in range(3)], -1)
@@ -22,7 +22,7 @@ def _files(name, encode, function, count=1):
         random, pixels = np.random.RandomState(0), tf.placeholder(tf.uint8, [None, None, 3])
         file, contents = getattr(tf.image, encode)(pixels), tf.placeholder(tf.string, [])
         sizes = [(375 - at % 50, 500 - at) for at in range(count)]
-        files = itertools.cycle([session.run(file, {pixels: _photo(*s, random)}) for s in sizes])
+        files = itertools.cycle([session.run(file, {pixels: photo(*s, random)}) for s in sizes])
         result = function(tf, contents)
         return lambda: session.run(result, {contents: next(files)})
 

@@ -7,11 +7,13 @@ the whole shape and the slice's place, as in "4 3 0,2:-".
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
 
 from numbatf.checkpoints import state
 from numbatf.checkpoints.readers import open_checkpoint
+from numbatf.compiler.lower import RunContext
 from numbatf.formats import bundles, slice_tables, slices
 from numbatf.formats.slices import Piece
 from numbatf.graph import errors, sizes
@@ -31,6 +33,7 @@ SAVE = _op("SaveV2", f"{_NAMED}, tensors: **dtypes ->")
 SAVE_SLICES = _op("SaveSlices", f"{_NAMED}, data: **T ->")
 RESTORE = _op("RestoreV2", f"{_NAMED} -> **dtypes", dtypes=...)
 RESTORE_SLICE = _op("RestoreSlice", f"{_NAMED} -> dt", dt=..., preferred_shard=-1)
+SAVE.only_borrows = SAVE_SLICES.only_borrows = RESTORE.gives_away = True
 MERGE = _op(
     "MergeV2Checkpoints",
     "checkpoint_prefixes: string, destination_prefix: string ->",
@@ -129,8 +132,19 @@ def _(parts: np.ndarray, prefix: np.ndarray, *, delete_old_dirs: bool, context: 
                     os.rmdir(os.path.dirname(part))
 
 
+def _declared(context: RunContext) -> list[tuple[DType, Any]]:
+    """For each output, its dtype and the shape of the one variable that takes it, or else None."""
+    if _declared not in context.kept:
+        context.kept[_declared] = [
+            (y.dtype, users[0].inputs[0].sizes if [x.type for x in users] == ["Assign"] else None)
+            for y in context.op.outputs
+            for users in [y.consumers()]
+        ]
+    return context.kept[_declared]
+
+
 def _restore(
-    prefix: np.ndarray, names: np.ndarray, specs: np.ndarray, *, context: Context
+    prefix: np.ndarray, names: np.ndarray, specs: np.ndarray, *, context: RunContext
 ) -> list[np.ndarray]:
     """All is checked, and then all is read, before any variable can be given a value."""
     outputs = context.op.outputs
@@ -139,8 +153,13 @@ def _restore(
     with _blaming(context):
         source, wanted = open_checkpoint(prefix.item()), _texts(names)
         regions = [
-            _checked_region(source, name, spec, output)
-            for name, spec, output in zip(wanted, _texts(specs), outputs, strict=True)
+            # An entry that is just what the graph declares needs no closer look.
+            None
+            if not spec and source.entries.get(name, ())[:2] == declared
+            else _checked_region(source, name, spec, output)
+            for name, spec, output, declared in zip(
+                wanted, _texts(specs), outputs, _declared(context), strict=True
+            )
         ]
         return source.read_each(wanted, regions)
 

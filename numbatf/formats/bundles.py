@@ -4,13 +4,10 @@ PREFIX.index is a table that gives each tensor's type, shape, checksum and place
 raw in the files PREFIX.data-00000-of-00001 and so on, whose names follow from how many there are.
 """
 
-import functools
 import glob
 import itertools
-import math
 import os
 import shutil
-import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -18,15 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from numbatf.formats import messages, slices, tables, tensors
-from numbatf.formats.records import masked_crc, read_checked
+from numbatf.formats import bundle_data, messages, slices, tables, tensors
+from numbatf.formats.bundle_data import Place, Wanted
+from numbatf.formats.records import write_checked
 from numbatf.formats.slices import Piece, Region, Sizes
 from numbatf.graph import dtypes, errors
-from numbatf.graph.dtypes import DType
 from numbatf.support import disk
-
-_CHECKSUM = struct.Struct("<I")
-_BUFFER_SIZE = 1 << 16
 
 
 def index_path(prefix: str) -> str:
@@ -105,43 +99,14 @@ def _write_data(file: Any, pieces: Iterable[Piece]) -> dict[bytes, Any]:
             listing.slices.append(slices.region_proto(piece.region))
             key = slices.key_of(piece.name, piece.region)
         entries[key] = own = entry(piece, piece.array.shape)
-        data: bytes | memoryview
+        own.offset = file.tell()
         if piece.dtype is dtypes.string:
-            data, own.crc32c = _pack_strings(piece.array.reshape(-1).tolist())
+            data, own.crc32c = bundle_data.pack_strings(piece.array.reshape(-1).tolist())
+            file.write(data)
         else:
-            data = np.ascontiguousarray(piece.array).reshape(-1).view(np.uint8).data
-            own.crc32c = masked_crc(data)
-        own.offset, own.size = file.tell(), len(data)
-        file.write(data)
+            own.crc32c = write_checked(file, np.ravel(piece.array).view(np.uint8))
+        own.size = file.tell() - own.offset
     return entries
-
-
-def _fixed(lengths: Iterable[int]) -> bytes:
-    """Strings' lengths, in the form that the checksums cover."""
-    return b"".join(length.to_bytes(8 if length >> 32 else 4, "little") for length in lengths)
-
-
-def _pack_strings(strings: list[bytes]) -> tuple[bytes, int]:
-    """The lengths, a checksum of those, and the strings; and the checksum of the whole."""
-    lengths = list(map(len, strings))
-    fixed = _fixed(lengths)
-    rest = b"".join([_CHECKSUM.pack(masked_crc(fixed)), *strings])
-    return b"".join([*map(tables.varint, lengths), rest]), masked_crc(fixed + rest)
-
-
-def _unpack_strings(data: bytes, count: int) -> tuple[np.ndarray, int]:
-    lengths, start = tables.read_varints(data, 0, count)
-    ends = list(itertools.accumulate(lengths, initial=start + _CHECKSUM.size))
-    if ends[-1] != len(data):
-        raise ValueError("the lengths of some strings do not add up")
-    strings = np.fromiter((data[a:b] for a, b in itertools.pairwise(ends)), object, count)
-    return strings, masked_crc(_fixed(lengths) + data[start:])
-
-
-@functools.lru_cache(256)  # a model has many tensors of a few shapes
-def _whole_entry(dtype: int, shape: bytes) -> slices.Entry:
-    entry = slices.entry_from(dtype, messages.TensorShapeProto.FromString(shape), ())
-    return entry._replace(regions=(slices.whole(entry.shape),))
 
 
 class Bundle(slices.Source):
@@ -156,79 +121,67 @@ class Bundle(slices.Source):
             if header.endianness != header.LITTLE:
                 raise errors.UnimplementedError(None, None, f"{prefix} is big-endian")
             self._count = header.num_shards
-            self._rows = {
-                key: messages.BundleEntryProto.FromString(value) for key, value in table if key
-            }
-            for key, row in self._rows.items():
-                if key[0]:
-                    self.entries[key.decode()] = (
-                        slices.entry_from(row.dtype, row.shape, row.slices)
-                        if row.slices
-                        else _whole_entry(row.dtype, row.shape.SerializeToString())
-                    )
-            # Bytes that served many tensors would let a small file take any amount of memory.
-            places = sorted((row.shard_id, row.offset, row.size) for row in self._rows.values())
-            places = [place for place in places if place[2]]
-            for (shard, offset, size), later in itertools.pairwise(places):
-                if (shard, offset + size) > later[:2]:
-                    raise ValueError("two tensors claim the same bytes")
+            self._places: dict[bytes, Place] = {}
+            self._sliced: set[str] = set()
+            self._read_rows(table)
+
+    def _read_rows(self, table: tables.Table) -> None:
+        row, places, entries = messages.BundleEntryProto(), self._places, self.entries
+        parse, whole = row.ParseFromString, dict[Any, slices.Entry]()
+        for key, value in table:
+            if not key:
+                continue
+            parse(value)
+            places[key] = row.shard_id, row.offset, row.size, row.crc32c
+            if not key[0]:
+                continue
+            if row.slices:
+                self._sliced.add(key.decode())
+                entry: Any = slices.entry_from(row.dtype, row.shape, row.slices)
+            # A model has many tensors of a few shapes.
+            elif (entry := whole.get(kind := (row.dtype, row.shape.SerializeToString()))) is None:
+                entry = slices.entry_from(row.dtype, row.shape, ())
+                entry = whole[kind] = entry._replace(regions=(slices.whole(entry.shape),))
+            entries[key.decode()] = entry
+        # Bytes that served many tensors would let a small file take any amount of memory.
+        filled = sorted([place for place in places.values() if place[2]])
+        for (shard, offset, size, _), later in itertools.pairwise(filled):
+            if shard == later[0] and offset + size > later[1]:
+                raise ValueError("two tensors claim the same bytes")
 
     def saved(self, name: str, region: Region) -> np.ndarray:
-        row, shape = self._rows[name.encode()], slices.shape_of(region, self.entries[name].shape)
-        if row.slices:
-            row = self._rows.get(slices.key_of(name, region))
-        if row is None:
+        dtype, shape, _ = self.entries[name]
+        place = self._places.get(
+            slices.key_of(name, region) if name in self._sliced else name.encode()
+        )
+        if place is None:
             raise ValueError(f"the index does not say where {name} is")
-        return self._load(row.shard_id, [(name, row, shape)])[0]
+        return self._load(place[0], [(place, name, dtype, slices.shape_of(region, shape))])[name]
 
     def read_each(self, names: Sequence[str], regions: Sequence[Region | None]) -> list[np.ndarray]:
-        """Whole tensors are read together, as opening a file takes longer than a small one does."""
+        """Whole tensors are read together: the small ones at once, and the large on threads."""
         shards = defaultdict(list)
-        for name, region in zip(names, regions, strict=True):
-            (dtype, shape, _), row = self.entry(name), self._rows[name.encode()]
-            if region is None and not row.slices and dtype.is_numpy_compatible:
-                shards[row.shard_id].append((name, row, shape))
+        for name in {name: None for name, region in zip(names, regions, strict=True) if not region}:
+            dtype, shape, _ = self.entry(name)
+            if (
+                name not in self._sliced
+                and dtype is not dtypes.variant
+                and dtype is not dtypes.resource
+            ):
+                place = self._places[name.encode()]
+                shards[place[0]].append((place, name, dtype, shape))
         found: dict[str, np.ndarray] = {}
         with slices.reading(self.path):
             for shard, wanted in shards.items():
-                found.update(zip([x[0] for x in wanted], self._load(shard, wanted), strict=True))
+                found |= self._load(shard, wanted)
         return [
             found.pop(name) if region is None and name in found else self.read(name, region)
             for name, region in zip(names, regions, strict=True)
         ]
 
-    def _load(self, shard: int, wanted: Sequence[tuple[str, Any, Sizes]]) -> list[np.ndarray]:
-        """The arrays of some names, rows and shapes, from one data file."""
+    def _load(self, shard: int, wanted: Sequence[Wanted]) -> dict[str, np.ndarray]:
         if not 0 <= shard < self._count:
-            raise ValueError(f"the index does not say where {wanted[0][0]} is")
+            raise ValueError(f"the index does not say where {wanted[0][1]} is")
         path = data_path(self.path, shard, self._count)
-        with slices.reading(path), open(path, "rb", buffering=_BUFFER_SIZE) as file:
-            length = os.fstat(file.fileno()).st_size
-            return [
-                _read_array(file, length, name, row, self.entries[name].dtype, shape)
-                for name, row, shape in wanted
-            ]
-
-
-def _read_array(
-    file: Any, length: int, name: str, row: Any, dtype: DType, shape: Sizes
-) -> np.ndarray:
-    offset, size, count, is_text = row.offset, row.size, math.prod(shape), dtype is dtypes.string
-    if offset < 0 or (size < count if is_text else size != count * dtype.size):
-        raise ValueError(
-            f"its index gives {name} {size} bytes at {offset}, for {count} of type {dtype.name}"
-        )
-    if (end := offset + size) > length:
-        raise ValueError(f"it is cut short: it has {length} bytes, and {name} needs {end}")
-    data = np.empty(size, np.uint8)
-    file.seek(offset)
-    array, checksum = data, read_checked(file, data)
-    if checksum is None:
-        raise ValueError(f"it was cut short while {name} was being read")
-    if is_text:
-        array, checksum = _unpack_strings(data.tobytes(), count)
-    if checksum != row.crc32c:
-        raise ValueError(f"it is corrupt: {name} does not match its checksum")
-    if is_text or dtype.is_bool:
-        return (array if is_text else data != 0).reshape(shape)
-    return np.ndarray(shape, dtype.storage, data)
+        with slices.reading(path):
+            return bundle_data.read(path, wanted)

@@ -15,26 +15,35 @@ from numbatf.graph import errors
 
 _LENGTH, _CHECKSUM = struct.Struct("<Q"), struct.Struct("<I")
 _HEADER = _LENGTH.size + _CHECKSUM.size
-_PIECE = 1 << 22
-_PIECE = 1 << 18  # bytes, which are still in cache when they are checked
+_PIECE = 1 << 20  # bytes, which are still in cache when they are checked
+_IN_PLACE, _extend = (bytes, np.ndarray), google_crc32c.extend
 
 
 def masked_crc(data: Any) -> int:
-    """The CRC-32C of contiguous bytes, rotated and offset, as TensorFlow's files store it."""
+    """The CRC-32C of a vector of bytes, rotated and offset, as TensorFlow's files store it."""
     # The library refuses most buffers, but reads bytes and NumPy's arrays in place.
-    return _masked(
-        google_crc32c.value(data if isinstance(data, bytes) else np.frombuffer(data, np.uint8))
-    )
+    return _masked(_extend(0, data if type(data) in _IN_PLACE else np.frombuffer(data, np.uint8)))
 
 
-def read_checked(file: Any, data: np.ndarray) -> int | None:
-    """Fills an array of bytes. Returns its `masked_crc`, or None if the file ends first."""
+def read_checked(file: Any, data: np.ndarray, is_needed: bool = True) -> int | None:
+    """Fills an array of bytes. Returns its `masked_crc` if needed, or None if the file ends."""
+    crc = start = 0
+    while start < len(data):
+        if not (count := file.readinto(data[start : start + _PIECE].data)):
+            return None
+        if is_needed:
+            crc = _extend(crc, data[start : start + count])
+        start += count
+    return _masked(crc)
+
+
+def write_checked(file: Any, data: np.ndarray) -> int:
+    """Writes an array of bytes, and returns its `masked_crc`."""
     crc = 0
     for start in range(0, len(data), _PIECE):
         piece = data[start : start + _PIECE]
-        if file.readinto(piece.data) < len(piece):
-            return None
-        crc = google_crc32c.extend(crc, piece)
+        file.write(piece.data)
+        crc = _extend(crc, piece)
     return _masked(crc)
 
 

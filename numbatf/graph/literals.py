@@ -9,6 +9,9 @@ import numpy as np
 from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.shapes import Dimension, TensorShape
+from numbatf_kernels.cpu import key_index
+
+_MANY_STRINGS = 1024  # which a kernel checks sooner than Python does
 
 
 def as_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]:
@@ -40,6 +43,8 @@ def as_strings(value: Any) -> np.ndarray:
     """An object array of bytes. Text is encoded as UTF-8."""
     items = np.array(value, object, order="C")
     flat = items.reshape(-1)
+    if flat.size >= _MANY_STRINGS and type(flat[0]) is bytes and key_index.are_bytes(flat):
+        return items
     kinds = set(map(type, listed := flat.tolist()))
     if kinds - {bytes}:
         encoded = map(str.encode if kinds == {str} else _as_bytes, listed)

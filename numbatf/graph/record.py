@@ -104,6 +104,10 @@ class Op:
         """Whether the gradient rule takes IndexedSlices as they are, and not made dense."""
         self.only_reports = False
         """Whether it is a host op, such as a summary, for which writes need not wait."""
+        self.only_borrows = False
+        """Whether its host rule is done with its inputs on return, so variables need no copy."""
+        self.gives_away = False
+        """Whether its host rule makes each output anew, so that it needs no copy to be kept."""
         assert REGISTRY.setdefault(name, self) is self, f"{name} is defined twice"
 
     def shape(self, rule: F) -> F:

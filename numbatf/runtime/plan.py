@@ -7,7 +7,7 @@ depends on data, the rest of the work waits in a `Frontier` and is planned for t
 import collections
 import functools
 import threading
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +19,7 @@ from numbatf.compiler.lower import Lowering
 from numbatf.compiler.state import Cell, Outgrown, Resources
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir.folding import FOLD_LIMIT
-from numbatf.ir.values import Constant, Input
+from numbatf.ir.values import Constant, Input, Map
 from numbatf.runtime import tracing
 from numbatf.runtime.prepared import keep_prepared
 from numbatf.runtime.shortcuts import Shortcut
@@ -167,8 +167,11 @@ class Stage:
         effects = lowering.effects
         self._storage, self._locks = effects.arrays, effects.locks
         # A cell keeps its array unless it has none of the right shape.
+        donated = {
+            x for tensor, x in zip(frontier.live, live, strict=True) if tensor in frontier.donated
+        }
         rebound = {
-            cell: value
+            cell: _uncopied(value, donated)
             for cell, value in effects.after.items()
             if (old := effects.storage(cell)) is None
             or old.shape != value.shape
@@ -185,11 +188,13 @@ class Stage:
         ]
         place.update((value, at) for at, value in enumerate(constants, len(place)))
         self._constants = [ir.evaluate(value) for value in constants]
+        uses = collections.Counter(needed)
+        for value, array in _lent(lowering, uses, place).items():
+            place[value] = len(place)
+            self._constants.append(array)
         borrowed = len(place)
+        self._adopted = {place[x] for x in rebound.values() if x in donated and uses[x] == 1}
 
-        donated = {
-            x for tensor, x in zip(frontier.live, live, strict=True) if tensor in frontier.donated
-        }
         reused = _reuse(donated, passed, needed)
         place.update((value, place[old]) for value, old in reused.items())
 
@@ -221,7 +226,8 @@ class Stage:
         ]
         fresh = range(borrowed, borrowed + len(outputs))
         self._is_bare = self._results == list(fresh) and not self._hosts and not self._rebound
-        self._give_away({*fresh, *(place[value] for value in reused)} - kept)
+        made = [place[y] for y in produced if y.op.definition.gives_away]
+        self._give_away({*fresh, *made, *(place[value] for value in reused)} - kept)
         self._compile(machine, lowering, live, outputs, rebound, reused)
 
     def _give_away(self, owned: Collection[int]) -> None:
@@ -315,7 +321,8 @@ class Stage:
             return outputs
         pool = live + self._constants + outputs
         for cell, at in self._rebound:
-            machine.rebind(cell, _aligned_copy(pool[at]) if at < self._borrowed else pool[at])
+            is_own = at >= self._borrowed or (at in self._adopted and _is_aligned(pool[at]))
+            machine.rebind(cell, pool[at] if is_own else _aligned_copy(pool[at]))
         for context, places in self._hosts:
             given = [pool[at] for at in places]
             pool += trace.compute(context, given) if trace else context.compute(given)
@@ -340,6 +347,35 @@ def _reuse(
             if old in donated and isinstance(old, Input) and is_free and is_whole:
                 reused[value] = old
     return reused
+
+
+def _uncopied(value: ir.Value, donated: Collection[ir.Value]) -> ir.Value:
+    """A variable that has no array yet can take a donated one as it is."""
+    is_copy = isinstance(value, Map) and value.name == "copy"
+    return value.inputs[0] if is_copy and value.inputs[0] in donated else value
+
+
+def _lent(
+    lowering: Lowering, uses: Mapping[ir.Value, int], placed: Container[ir.Value]
+) -> dict[ir.Value, np.ndarray]:
+    """The variables that only borrowing host ops need, which get the variables' own arrays."""
+    effects = lowering.effects
+    borrowed = collections.Counter(
+        value
+        for op, (_, inputs) in lowering.hosts.items()
+        if op.definition.only_borrows
+        for value in inputs
+    )
+    return {
+        value: array
+        for cell, value in effects.before.items()
+        if value in borrowed and borrowed[value] == uses[value] and value not in placed
+        if cell not in effects.after and (array := effects.storage(cell)) is not None
+    }
+
+
+def _is_aligned(array: np.ndarray) -> bool:
+    return not memory.address(array) % memory.CACHE_LINE
 
 
 def _is_plain(value: ir.Value) -> bool:

@@ -15,7 +15,10 @@ from numbatf.ir.folding import FOLD_LIMIT
 
 Rule = Callable[..., Any]  # of an op and its inputs' arrays
 RESIZES: dict[str, Rule] = {}
-"""The ops that are worth a shortcut, by type. Their own modules add them."""
+"""The ops that are worth a shortcut, by type. Their own modules add them.
+
+Such a rule may also be given the array to write to.
+"""
 
 
 def _require(holds: Any) -> None:
@@ -23,8 +26,31 @@ def _require(holds: Any) -> None:
         raise ValueError("this is left to a plan")
 
 
-def _cast(op: Operation, x: np.ndarray) -> np.ndarray:
+class Floats:
+    """Bytes as float32, perhaps times a factor. A resize converts only those that it samples."""
+
+    def __init__(self, pixels: np.ndarray, factor: np.ndarray | None = None) -> None:
+        self.pixels, self.factor = pixels, factor
+        self.shape, self.ndim = pixels.shape, pixels.ndim
+
+    def __getitem__(self, index: Any) -> "Floats":
+        return Floats(np.asarray(self.pixels[index]), self.factor)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        floats = self.pixels.astype(np.float32)
+        return np.asarray(floats if self.factor is None else floats * self.factor)
+
+
+def _multiply(op: Operation, x: Any, y: Any) -> Any:
+    if type(x) is Floats and x.factor is None and type(y) is np.ndarray and not y.ndim:
+        return Floats(x.pixels, y)
+    return np.asarray(x) * np.asarray(y)
+
+
+def _cast(op: Operation, x: np.ndarray) -> Any:
     dtype = op.outputs[0].dtype.storage
+    if x.dtype == np.uint8 and dtype == np.float32:
+        return Floats(x)
     if x.dtype.kind == "f" and dtype.kind in "iu":
         _require(np.iinfo(dtype).min <= x.min() <= x.max() < np.iinfo(dtype).max + 1)
     return x.astype(dtype)
@@ -81,11 +107,11 @@ _RULES: dict[str, Rule] = {
     **{name: _on_sizes(function) for name, function in _ON_SIZES.items()},
     "Assert": lambda op, holds, *evidence: _require(holds.item()),
     "Cast": _cast,
-    "ExpandDims": lambda op, x, axis: np.expand_dims(x, axis.item()),
+    "ExpandDims": lambda op, x, axis: x[None] if axis == 0 else np.expand_dims(x, axis.item()),
     "Identity": lambda op, x: x,
     "Max": lambda op, x, axes: x.max(tuple(axes.flat), keepdims=op.attrs["keep_dims"]),
     "Min": lambda op, x, axes: x.min(tuple(axes.flat), keepdims=op.attrs["keep_dims"]),
-    "Mul": lambda op, x, y: x * y,
+    "Mul": _multiply,
     "Pack": lambda op, *items: np.stack(items, op.attrs["axis"]),
     "RealDiv": lambda op, x, y: np.divide(x, y, dtype=x.dtype),
     "Round": lambda op, x: np.round(x),
@@ -94,11 +120,35 @@ _RULES: dict[str, Rule] = {
     "StridedSlice": _strided_slice,
     "Unpack": lambda op, x: list(np.moveaxis(x, op.attrs["axis"], 0)),
 }
+_KEEP_FLOATS = {"ExpandDims", "Identity", "Mul", "ResizeBilinear", "Shape", "Slice", "StridedSlice"}
 
 
 def _is_plain(tensor: Tensor) -> bool:
     dtype = tensor.dtype.storage
     return dtype.kind in "biu" or dtype in (np.float32, np.float64)
+
+
+def rule_of(op: Operation) -> Rule | None:
+    """The op's rule, if it has one for these types."""
+    is_plain = op.type == "Assert" or all(map(_is_plain, (*op.inputs, *op.outputs)))
+    return (_RULES.get(op.type) or RESIZES.get(op.type)) if is_plain else None
+
+
+def follow(steps: Mapping[Operation, Rule], values: dict[Tensor, Any]) -> bool:
+    """Adds the steps' outputs to `values`. Returns False if they need a plan."""
+    try:
+        with np.errstate(all="raise"):
+            for op, rule in steps.items():
+                inputs = [values[x] for x in op.inputs]
+                found = rule(op, *(inputs if op.type in _KEEP_FLOATS else map(np.asarray, inputs)))
+                results = found if isinstance(found, list) else [found] * len(op.outputs)
+                for tensor, result in zip(op.outputs, results, strict=True):
+                    values.setdefault(
+                        tensor, result if type(result) is Floats else np.asarray(result)
+                    )
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        return False
+    return True
 
 
 class Shortcut:
@@ -125,28 +175,20 @@ class Shortcut:
     def run(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray] | None:
         """The arrays of `passed`, or None if these inputs need a plan."""
         values = self._constants | dict(zip(self._live, arrays, strict=True))
-        try:
-            with np.errstate(all="raise"):
-                for op, rule in self.steps.items():
-                    found = rule(op, *[values[x] for x in op.inputs])
-                    results = found if isinstance(found, list) else [found] * len(op.outputs)
-                    for tensor, result in zip(op.outputs, results, strict=True):
-                        values.setdefault(tensor, np.asarray(result))
-        except (ArithmeticError, LookupError, TypeError, ValueError):
+        if not follow(self.steps, values):
             return None
         return [np.asarray(values[x], order="C") for x in self.passed]
 
 
 def _way_to_resizes(ops: Sequence[Operation], given: set[Tensor]) -> dict[Operation, Rule]:
-    rules, pending = _RULES | RESIZES, set(ops)
+    rules, pending = {op: rule for op in ops if (rule := rule_of(op))}, set(ops)
     sources: dict[Operation, set[Operation]] = {}
     for op in sorted(ops, key=lambda op: op._id):
         earlier = {x.op for x in op.inputs if x not in given} | (pending & {*op.control_inputs})
-        is_plain = op.type == "Assert" or all(map(_is_plain, (*op.inputs, *op.outputs)))
-        if op.type in rules and is_plain and sources.keys() >= earlier:
+        if op in rules and sources.keys() >= earlier:
             sources[op] = earlier
     needed: set[Operation] = set()
     for op in reversed(sources):
         if op in needed or op.type in RESIZES:
             needed |= {op, *sources[op]}
-    return {op: rules[op.type] for op in sources if op in needed}
+    return {op: rules[op] for op in sources if op in needed}

@@ -1,5 +1,6 @@
 """The ops that make, fill and read tables."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -18,8 +19,10 @@ from numbatf.ops.handles import handle_op, held
 from numbatf.ops.text.conversions import number_in
 from numbatf.ops.text.elements import as_bytes, items
 from numbatf.support.disk import local
+from numbatf_kernels.cpu import key_index
 
 WHOLE_LINE, LINE_NUMBER = -2, -1
+_MANY_KEYS = 256  # which a kernel finds sooner than a dict does
 
 
 class Table:
@@ -39,6 +42,28 @@ class Table:
         if keys.dtype != self.key_dtype.storage:
             raise ValueError(f"The table's keys are {self.key_dtype.name}, not {keys.dtype}")
         return items(keys)
+
+    def exported(self) -> list[np.ndarray]:
+        entries = self.entries.copy()
+        keys = np.fromiter(entries, self.key_dtype.storage)
+        return [keys, self.values(entries.values(), keys.shape)]
+
+    @functools.cached_property
+    def _indexed(self) -> tuple[key_index.Index, np.ndarray]:
+        """For a table that is filled, and never changes."""
+        keys, values = self.exported()
+        return key_index.Index(keys), values
+
+    def find(self, keys: np.ndarray, default: np.ndarray) -> np.ndarray:
+        is_fixed = self.op.definition is HASH_TABLE and self.entries
+        is_exact = keys.dtype == self.key_dtype.storage and keys.dtype.kind in "iO"
+        if not (is_fixed and is_exact and keys.size >= _MANY_KEYS):
+            absent = itertools.repeat(default.tolist())
+            return self.values(map(self.entries.get, self.checked_keys(keys), absent), keys.shape)
+        index, values = self._indexed
+        found = values.take(rows := index.rows(keys))
+        np.copyto(found, default, where=rows == key_index.ABSENT)
+        return found
 
     def pairs(self, keys: np.ndarray, values: np.ndarray) -> Iterator[tuple[Any, Any]]:
         shape = keys.shape + self.value_shape
@@ -115,21 +140,13 @@ def _(handle: np.ndarray, keys: np.ndarray, default: np.ndarray, *, context: Con
         raise context.error(message, errors.FailedPreconditionError)
     if (default.shape, default.dtype) != (table.value_shape, table.value_dtype.storage):
         raise ValueError("The default must have the shape and the dtype of the table's values")
-    found = map(table.entries.get, table.checked_keys(keys), itertools.repeat(default.tolist()))
-    return table.values(found, keys.shape)
+    return table.find(keys, default)
 
 
 SIZE.shape(lambda handle: ())
 SIZE.host(lambda handle: len(_table(handle).entries))
 EXPORT.shape(lambda handle: [(None,), None])
-
-
-@EXPORT.host
-def _(handle: np.ndarray) -> list[np.ndarray]:
-    table = _table(handle)
-    entries = table.entries.copy()
-    keys = np.fromiter(entries, table.key_dtype.storage)
-    return [keys, table.values(entries.values(), keys.shape)]
+EXPORT.host(lambda handle: _table(handle).exported())
 
 
 @INITIALIZE.shape

@@ -11,9 +11,8 @@ from numbatf_kernels import memory
 from numbatf_kernels.codegen import native
 from numbatf_kernels.codegen.builder import Function, Words
 from numbatf_kernels.codegen.intrinsics import call, peek
+from numbatf_kernels.memory import DATA_POINTER
 
-DATA_POINTER = object.__basicsize__
-"""Where an array's data pointer is: the first field after the object header, in NumPy's ABI."""
 _ONE_ARGUMENT = 0x0008  # METH_O
 _API = "PyEval_SaveThread", "PyEval_RestoreThread", "PyLong_FromLongLong"
 

@@ -8,9 +8,10 @@ from collections.abc import Callable
 import numpy as np
 
 from numbatf_kernels import memory
-from numbatf_kernels.codegen import jit
+from numbatf_kernels.codegen import jit, native
 
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
+_Step = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
 
 
 @functools.cache
@@ -33,3 +34,9 @@ def call(kernel: jit.Kernel, *arguments: np.ndarray | int) -> int:
             kinds.append(None)
     table = array.array("q", words)
     return _entry(kernel, *kinds)(table.buffer_info()[0])
+
+
+def run(code: native.Code, words: list[int]) -> int:
+    """Plays the code of a tape's step as one part, without the GIL."""
+    table = array.array("q", words)
+    return _Step(code.address)(table.buffer_info()[0], 0, 1)

@@ -3,7 +3,7 @@
 The vectors run along a row when rows are mixed, and along the channels when columns are.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,9 @@ import numpy as np
 from numbatf_kernels.codegen import native, simd, target
 from numbatf_kernels.codegen.builder import Function, Variable, Words, either, loop, share, when
 from numbatf_kernels.codegen.simd import FLOAT32, INT32, INT64, Pointer, Vec
+from numbatf_kernels.cpu import direct
 from numbatf_kernels.cpu.loops import whole, zero
-from numbatf_kernels.memory import Span, round_up
+from numbatf_kernels.memory import Span, address, round_up
 from numbatf_kernels.tape import Tape, Word
 
 _LANES = target.lanes(4)
@@ -44,7 +45,7 @@ def _runs(length: Vec, narrow: int = 0) -> Iterator[_Run]:
         yield _Run(rest, _LANES, simd.first_lanes(length - rest, _LANES))
 
 
-def _narrow(images: Span) -> int:
+def _narrow(images: Span | np.ndarray) -> int:
     return images.shape[3] if images.shape[3] <= 4 else 0
 
 
@@ -84,8 +85,25 @@ def interpolate(tape: Tape, images: Span, sources: Span, *rest: Span) -> None:
     boxes, height, width, channels = out.shape
     parts = tape.parts_for(out.size / channels * (6 + channels / 4), boxes * height)
     words = [images.at(), sources.at(), out.at(), boxes, *images.shape[1:], *_tables(*tables)]
-    words += _lines(tape, parts, 2 * width * channels, FLOAT32)
+    words += _lines(tape, parts, 2 * (width * channels + 1), FLOAT32)
     tape.run(_interpolate(images.dtype, _narrow(out)), words, f"bilinear {out.shape}", parts)
+
+
+def interpolate_now(
+    images: np.ndarray, tables: Sequence[np.ndarray], out: np.ndarray, factor: np.ndarray | None
+) -> None:
+    """`interpolate` of whole images, with no tape. An axis has one table for all the images.
+
+    Each pixel is first multiplied by the float32 `factor`, if there is one.
+    """
+    batch, height, width, channels = out.shape
+    sources, lines = np.arange(batch, dtype=INT32), np.empty(2 * (width * channels + 1), FLOAT32)
+    *arrays, row_pairs, downs, column_pairs, acrosses, room = map(
+        address, (images, sources, out, *tables, lines)
+    )
+    axes = row_pairs, downs, height, 0, column_pairs, acrosses, width, 0
+    words = [*arrays, *images.shape, *axes, room, 0, 0 if factor is None else address(factor)]
+    direct.run(_interpolate(images.dtype, _narrow(out), factor is not None), words)
 
 
 def _between(low: Vec, high: Vec, fraction: Vec) -> Vec:
@@ -94,7 +112,7 @@ def _between(low: Vec, high: Vec, fraction: Vec) -> Vec:
 
 
 @native.generated
-def _interpolate(dtype: np.dtype, narrow: int) -> Function:
+def _interpolate(dtype: np.dtype, narrow: int, scales: bool = False) -> Function:
     function = Function("interpolate", 3)
     table, part, parts = function.arguments
     words = Words(table)
@@ -102,27 +120,34 @@ def _interpolate(dtype: np.dtype, narrow: int) -> Function:
     boxes, height, width, channels = words.integers(4)
     rows, columns = _Neighbours(words), _Neighbours(words)
     lines = words.pointer(FLOAT32) + words.integer() * part
+    factor = words.pointer(FLOAT32).load() if scales else None
     channels = function.constant(narrow) if narrow else channels
     length = columns.length * channels
     # An even and an odd input row are kept at their new width, for the output rows between them.
     held = [Variable(function.constant(-1)) for _ in range(2)]
 
+    def widen(box: Vec, source: Pointer, line: Pointer, lanes: int) -> None:
+        with loop(0, columns.length) as x:
+            left, right, fraction = columns.at(box, x)
+            for inside in either(left >= 0):
+                for run in _runs(channels, lanes):
+                    value = function.constant(0, FLOAT32, run.lanes)
+                    if inside:
+                        ends = [run.load(source + end * channels) for end in (left, right)]
+                        low, high = ends if factor is None else (end * factor for end in ends)
+                        value = _between(low, high, fraction)
+                    run.store(line + x * channels, value)
+
     def widened(box: Vec, row: Vec) -> Pointer:
         key, is_odd = box * height + row, (row & 1).ne(0)
-        line = lines + (row & 1) * length
+        line = lines + (row & 1) * (length + 1)
         with when(is_odd.select(held[1].get(), held[0].get()).ne(key)):
             held[0].set(is_odd.select(held[0].get(), key))
             held[1].set(is_odd.select(key, held[1].get()))
             source = images + (sources[box].to(INT64) * height + row) * width * channels
-            with loop(0, columns.length) as x:
-                left, right, fraction = columns.at(box, x)
-                for inside in either(left >= 0):
-                    for run in _runs(channels, narrow):
-                        value = function.constant(0, FLOAT32, run.lanes)
-                        if inside:
-                            ends = (run.load(source + end * channels) for end in (left, right))
-                            value = _between(next(ends), next(ends), fraction)
-                        run.store(line + x * channels, value)
+            # Three channels are quicker as four. The fourth is the next pixel's, if there is one.
+            for has_next in either(row < height - 1) if narrow == 3 else [False]:
+                widen(box, source, line, narrow + has_next)
         return line
 
     with loop(*share(boxes * rows.length, part, parts)) as number:
@@ -140,11 +165,15 @@ def _interpolate(dtype: np.dtype, narrow: int) -> Function:
 
 
 def spread(tape: Tape, crops: Span, sources: Span, *rest: Span) -> None:
-    """The transpose of `interpolate`. Boxes overlap, so each part owns some of the channels."""
+    """The transpose of `interpolate`. Boxes overlap, so each part owns some of the images' rows.
+
+    Along an axis, a box's pairs must rise or fall.
+    """
     *tables, out = rest
     zero(tape, whole(out))
-    parts = tape.parts_for(crops.size, out.shape[3] // _LANES)
-    words = [crops.at(), sources.at(), out.at(), crops.shape[0], *out.shape[1:], *_tables(*tables)]
+    parts = tape.parts_for(crops.size / 2, out.shape[0] * out.shape[1])
+    words = [crops.at(), sources.at(), out.at(), crops.shape[0], *out.shape, *_tables(*tables)]
+    words += _lines(tape, parts, crops.shape[1], FLOAT32)
     tape.run(_spread(_narrow(out)), words, f"bilinear gradient {out.shape}", parts)
 
 
@@ -154,21 +183,48 @@ def _spread(narrow: int) -> Function:
     table, part, parts = function.arguments
     words = Words(table)
     crops, sources, out = words.pointer(FLOAT32), words.pointer(INT32), words.pointer(FLOAT32)
-    boxes, height, width, channels = words.integers(4)
+    boxes, batch, height, width, channels = words.integers(5)
     rows, columns = _Neighbours(words), _Neighbours(words)
-    blocks = share((channels + (_LANES - 1)) / _LANES, part, parts)
-    first, stop = ((block * _LANES).min(channels) for block in blocks)
-    with loop(0, boxes) as box, loop(0, rows.length) as y, loop(0, columns.length) as x:
-        (top, bottom, down), (left, right, across) = rows.at(box, y), columns.at(box, x)
-        image = out + (sources[box].to(INT64) * height * width * channels + first)
-        pixel = crops + (((box * rows.length + y) * columns.length + x) * channels + first)
-        with when((top | left) >= 0):
-            for run in _runs(stop - first, narrow):
-                value = run.load(pixel)
-                for row, tall in (top, 1 - down), (bottom, down):
-                    for column, wide in (left, 1 - across), (right, across):
-                        into = image + (row * width + column) * channels
-                        run.store(into, value.fma(tall * wide, run.load(into)))
+    weights = words.pointer(FLOAT32) + words.integer() * part
+    channels = function.constant(narrow) if narrow else channels
+    length, nothing = columns.length * channels, function.constant(0, FLOAT32)
+    own_start, own_stop = share(batch * height, part, parts)
+
+    def span_of(box: Vec) -> tuple[Vec, Vec]:
+        """The image's rows that the box reaches."""
+        low, high = Variable(height), Variable(function.constant(-1))
+        with loop(0, rows.length) as y:
+            top, bottom, _ = rows.at(box, y)
+            low.set((top >= 0).select(low.get().min(top), low.get()))
+            high.set(high.get().max(bottom))
+        return low.get(), high.get() + 1
+
+    def taps_of(box: Vec, row: Vec) -> tuple[Vec, Vec]:
+        """The crop's rows that reach a row of the image. Their weights are written down."""
+        first, stop = Variable(rows.length), Variable(function.constant(0))
+        with loop(0, rows.length) as y:
+            top, bottom, down = rows.at(box, y)
+            is_top, is_bottom = top.eq(row), bottom.eq(row)
+            (weights + y).store(is_top.select(1 - down, nothing) + is_bottom.select(down, nothing))
+            first.set((is_top | is_bottom).select(first.get().min(y), first.get()))
+            stop.set((is_top | is_bottom).select(y + 1, stop.get()))
+        return first.get(), stop.get()
+
+    with loop(0, boxes) as box:
+        base, (low, high) = sources[box].to(INT64) * height, span_of(box)
+        with loop(low.max(own_start - base), high.min(own_stop - base)) as row:
+            (first, stop), line = taps_of(box, row), out + (base + row) * width * channels
+            with loop(0, (first < stop).select(columns.length, 0)) as x:
+                left, right, across = columns.at(box, x)
+                pixels = crops + (box * rows.length * length + x * channels)
+                with when(left >= 0):
+                    for run in _runs(channels, narrow):
+                        total = Variable(function.constant(0, FLOAT32, run.lanes))
+                        with loop(first, stop) as y:
+                            total.set(run.load(pixels + y * length).fma(weights[y], total.get()))
+                        for column, wide in (left, 1 - across), (right, across):
+                            into = line + column * channels
+                            run.store(into, total.get().fma(wide, run.load(into)))
     return function
 
 

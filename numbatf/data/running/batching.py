@@ -17,6 +17,7 @@ from numbatf.data.running.items import (
     boxed,
     elements,
     rows_of,
+    shared,
     stacked,
 )
 from numbatf.data.running.records import dataset_op
@@ -149,7 +150,7 @@ def listed(items: Sequence[Any], count: int) -> np.ndarray:
 def _window(rows: list[Any]) -> Any:
     if failures := [row for row in rows if isinstance(row, OpError)]:
         return failures[0]
-    columns = [[(array,) for array in column] for column in zip(*rows, strict=True)]
+    columns = [[shared([array]) for array in column] for column in zip(*rows, strict=True)]
     return tuple([listed(column, len(rows)) for column in columns])
 
 

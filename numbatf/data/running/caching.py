@@ -7,12 +7,26 @@ from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from numbatf.compiler.lower import RunContext
-from numbatf.data.running.items import Source, Stream, Walk, blamed, elements, gathered
+from numbatf.data.running.items import (
+    Block,
+    Source,
+    Stream,
+    Walk,
+    blamed,
+    elements,
+    gathered,
+    shared,
+)
 from numbatf.data.running.records import dataset_op
 from numbatf.formats import bundles, records, slices, tensors
 from numbatf.graph.dtypes import DType
 from numbatf.graph.errors import OpError
 from numbatf.support.disk import local, os_errors
+
+
+def _kept(item: Any) -> Any:
+    shared(item.columns if type(item) is Block else item)
+    return item
 
 
 def _in_memory(source: Source) -> Source:
@@ -26,10 +40,10 @@ def _in_memory(source: Source) -> Source:
         seen = []
         for item in source.items(walk):
             if not isinstance(item, OpError):
-                seen.append(item)
+                seen.append(_kept(item))
             yield item
         if not walk.is_over:
-            kept = list(gathered(iter(seen)))
+            kept = list(map(_kept, gathered(iter(seen))))
 
     return Source(items, source.count)
 

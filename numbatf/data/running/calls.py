@@ -12,7 +12,7 @@ from numbatf.data.running.items import Block, Element, rows_in_piece
 from numbatf.graph import errors
 from numbatf.runtime.plan import Frontier
 
-_FIRST_ROWS, _MOST_ROWS = 16, 1024
+_FIRST_ROWS, _MOST_ROWS, _MOST_SLOW_ROWS = 16, 1024, 32
 
 
 class _Plans:
@@ -37,6 +37,7 @@ class Call:
         self._machine: Any = context.resources
         self._plans = self._machine.get((function, *cells), lambda: _Plans(function, cells))
         self.is_quiet, self.takes_blocks = function.is_quiet, self._plans.many is not None
+        self.is_slow = function.is_slow
 
     @property
     def rows(self) -> int:
@@ -45,7 +46,8 @@ class Call:
 
     def expect_threads(self, count: int) -> None:
         """`count` threads will call it at once, so each call keeps to its share of the cores."""
-        self._plans.single.runners = count
+        for plan in filter(None, (self._plans.single, self._plans.many)):
+            plan.runners = count
 
     def __call__(self, element: Sequence[np.ndarray]) -> Any:
         return self._run(self._plans.single, element)
@@ -59,9 +61,9 @@ class Call:
         results = self._run(self._plans.many, block.arrays())
         if type(results) is not tuple:
             return None
-        self._plans.rows = min(
-            1 << rows_in_piece([*columns, *results]).bit_length() - 1, _MOST_ROWS
-        )
+        rows = 1 << rows_in_piece([*columns, *results]).bit_length() - 1
+        # Pictures take long enough to leave the cache anyway, and large arrays get large pages.
+        self._plans.rows = min(8 * rows, _MOST_SLOW_ROWS) if self.is_slow else min(rows, _MOST_ROWS)
         return Block(results, range(count))
 
     def _run(self, plan: Any, arrays: Sequence[np.ndarray]) -> Any:

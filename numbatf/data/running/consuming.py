@@ -101,6 +101,7 @@ ITERATOR = handle_op("IteratorV2", _Iterator, **_ELEMENT)
 ONE_SHOT = handle_op("OneShotIterator", _Iterator, dataset_factory=..., **_ELEMENT)
 MAKE_ITERATOR = _op("MakeIterator", "dataset: variant, iterator: resource ->")
 GET_NEXT = _op("IteratorGetNext", "iterator: resource -> **output_types", **_ELEMENT)
+GET_NEXT.gives_away = True
 GET_OPTIONAL = _op("IteratorGetNextAsOptional", "iterator: resource -> variant")
 TO_STRING = _op("IteratorToStringHandle", "resource_handle: resource -> string")
 FROM_STRING = _op("IteratorFromStringHandleV2", "string_handle: string -> resource", **_ELEMENT)
@@ -136,7 +137,7 @@ def _(iterator: np.ndarray, *, context: RunContext) -> Element:
     element = _iterator_at(iterator).cursor(context).next(context)
     if element is None:
         raise context.error("End of sequence", errors.OutOfRangeError)
-    return element
+    return tuple([array if array.flags.writeable else array.copy() for array in element])
 
 
 @GET_OPTIONAL.host

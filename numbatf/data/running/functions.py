@@ -9,7 +9,7 @@ from typing import Any
 from numbatf import ir
 from numbatf.compiler.prune import prune
 from numbatf.compiler.state import Ref
-from numbatf.data.running import vectorizing
+from numbatf.data.running import pictures, vectorizing
 from numbatf.data.running.items import boxed
 from numbatf.formats import attributes, exporting, importing, messages
 from numbatf.graph import dtypes
@@ -18,7 +18,7 @@ from numbatf.graph.graph import Graph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
 
-_QUIET = {"MatchingFiles", "Placeholder", "ReadFile", PARAMETER.name}
+_QUIET = {"Assert", "MatchingFiles", "Placeholder", "ReadFile", PARAMETER.name}
 _ROLES = "parameters", "results", "values", "variables"
 
 VARIABLE_HANDLE = Op("_VariableHandle", "ref: &T -> resource", stateful=True).no_gradient()
@@ -81,6 +81,8 @@ class Function:
         running = _with_nested(self.needs.ops)
         self.is_quiet = not variables and all(map(_is_quiet, running))
         self.is_quiet &= all(value.dtype is not dtypes.variant for value in values)
+        self.is_slow = any(op.type in pictures.DECODERS for op in running)
+        """Whether each element is worth more than a plan's call, or a thread's."""
         for op in running:
             if parameters and "seed2" in op.attrs:
                 op.attrs["use_locking"] = True  # or else two threads could draw the same numbers

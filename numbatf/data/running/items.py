@@ -164,4 +164,11 @@ def boxed(value: Any) -> np.ndarray:
 
 def owned(arrays: Iterable[np.ndarray]) -> Element:
     """Arrays that will not change, as a fed one may after its run."""
-    return tuple([array.copy() if array.flags.writeable else array for array in arrays])
+    return shared([array.copy() if array.flags.writeable else array for array in arrays])
+
+
+def shared(arrays: Iterable[np.ndarray]) -> Element:
+    """Marks arrays that may be delivered again. A reader may keep any that can be written to."""
+    for array in (element := tuple(arrays)):
+        array.flags.writeable = False
+    return element

@@ -28,7 +28,8 @@ def _portions(source: Source, call: Call, walk: Walk) -> Stream:
             yield item
             continue
         while len(item):
-            part, item = item[: (rows := call.rows)], item[rows:]
+            rows = min(call.rows, 1 << len(item).bit_length() - 1) if call.is_slow else call.rows
+            part, item = item[:rows], item[rows:]
             yield part if len(part) > 1 else next(iter(part))
 
 
@@ -49,6 +50,9 @@ def _until_end(stream: Stream) -> Stream:
 
 @dataset_op("MapDataset", _INPUTS, f=...)
 def MAP(source: Source, *, f: Call) -> Source:
+    if f.is_slow and f.is_quiet and source.is_quiet:
+        return _in_parallel(source, threads.AUTOTUNE, f)
+
     def items(walk: Walk) -> Stream:
         results = map(functools.partial(_mapped, f), _portions(source, f, walk))
         return _until_end(itertools.chain.from_iterable(results))
@@ -62,6 +66,10 @@ def MAP(source: Source, *, f: Call) -> Source:
     f=...,
 )
 def PARALLEL_MAP(source: Source, calls: int, *, f: Call) -> Source:
+    return _in_parallel(source, calls, f)
+
+
+def _in_parallel(source: Source, calls: int, f: Call) -> Source:
     count, work = threads.thread_count(calls, "num_parallel_calls"), functools.partial(_mapped, f)
     f.expect_threads(count)
 

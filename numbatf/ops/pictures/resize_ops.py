@@ -1,5 +1,6 @@
 """The ops that resize a batch of images. Each is linear, so its gradient is its transpose."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -83,29 +84,37 @@ def _method(name: str, weights: Callable[[Axis], Taps], attrs: dict[str, bool]) 
     return op
 
 
-def _bilinear_tables(batch: int, axes: Sequence[Axis]) -> list[np.ndarray]:
-    tables: list[np.ndarray] = [np.arange(batch, dtype=np.int32)]
-    for axis in axes:
-        positions = axis.positions().clip(0, axis.old - 1)[None]
-        pairs = np.stack([np.floor(positions), np.ceil(positions)], axis=2)
-        tables += [pairs.astype(np.int32), positions % 1]
-    return tables
+@functools.lru_cache(maxsize=1024)
+def _bilinear_table(axis: Axis) -> tuple[np.ndarray, np.ndarray]:
+    positions = axis.positions().clip(0, axis.old - 1)[None]
+    pairs = np.empty((1, axis.new, 2), np.int32)
+    pairs[..., 0], pairs[..., 1] = (floors := np.floor(positions)), np.ceil(positions)
+    return pairs, positions - floors
 
 
 def _interpolated(images: ir.Value, axes: Sequence[Axis], out: Known) -> ir.Value:
-    tables = map(ir.constant, _bilinear_tables(out[0], axes))
-    return ir.call(resampling.interpolate, [images, *tables], [(out, np.dtype(np.float32))])[0]
+    tables = np.arange(out[0], dtype=np.int32), *_bilinear_table(axes[0]), *_bilinear_table(axes[1])
+    inputs = [images, *map(ir.constant, tables)]
+    return ir.call(resampling.interpolate, inputs, [(out, np.dtype(np.float32))])[0]
 
 
-def _bilinear_now(op: Operation, images: np.ndarray, size: np.ndarray) -> np.ndarray:
+def _bilinear_now(
+    op: Operation, images: Any, size: np.ndarray, out: np.ndarray | None = None
+) -> np.ndarray:
     (batch, _, _, channels), (height, width) = images.shape, size.tolist()
-    out = batch, height, width, channels
-    axes = _axes(images.shape, out, op.attrs)
-    if out == images.shape:
-        return images.astype(np.float32)
-    inputs = [running.plain(images, images.dtype), *_bilinear_tables(batch, axes)]
-    results = [(out, np.dtype(np.float32))]
-    return running.call(resampling.interpolate, inputs, results, thread_limit=1)[0]
+    shape = batch, height, width, channels
+    rows, columns = _axes(images.shape, shape, op.attrs)
+    out = np.empty(shape, np.float32) if out is None else out
+    if out.shape != shape:
+        raise ValueError("the pictures differ in shape")
+    if shape == images.shape:
+        out[...] = images
+    else:
+        tables = *_bilinear_table(rows), *_bilinear_table(columns)
+        is_lazy = type(images) is shortcuts.Floats
+        images, factor = (images.pixels, images.factor) if is_lazy else (images, None)
+        resampling.interpolate_now(running.plain(images, images.dtype), tables, out, factor)
+    return out
 
 
 def _with_gradient(name: str, weights: Callable[[Axis], Taps]) -> Op:
