@@ -180,3 +180,21 @@ for module in pkgutil.walk_packages(tf.__path__, "numbatf."):
         print(importlib.import_module(module.name))
 """
     assert "numbatf.compat.v1" in python("-c", SMALL + script).stdout
+
+
+def test_threads_may_make_a_process_s_first_plans_at_once(python):
+    program = """
+import sys, threading, numpy as np, numbatf as tf
+sys.setswitchinterval(1e-6)
+x = tf.placeholder("float32")
+y, session, barrier, sums = x * 2, tf.Session(), threading.Barrier(4), []
+def work(size):
+    barrier.wait()
+    for _ in range(50):
+        sums.append(session.run(y, {x: np.ones(size, "float32")}).sum() / size)
+        [bytearray(b"!" * count) for count in range(200)]  # to overwrite whatever was freed
+threads = [threading.Thread(target=work, args=(2000 + at,)) for at in range(4)]
+[thread.start() for thread in threads], [thread.join() for thread in threads]
+print(sum(sums))
+"""
+    assert python("-c", program).stdout == "400.0\n"

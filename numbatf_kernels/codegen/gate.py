@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 
 from numbatf_kernels import memory
 from numbatf_kernels.codegen import native
@@ -28,7 +29,10 @@ class _MethodDef(ctypes.Structure):
 
 def bound(code: native.Code, table: np.ndarray) -> Callable[[Any], int]:
     """`function(x)`, which is `code(table, x)` without the GIL. The caller keeps both alive."""
-    definition, _, api, create = _definition()
+    # Each function points to the one definition. Threads that raced would each make their own, and
+    # all but the last would be freed while in use.
+    with global_compiler_lock:
+        definition, _, api, create = _definition()
     words = np.array([code.address, memory.address(table), *api], np.int64)
     return create(ctypes.addressof(definition), words, None)
 
