@@ -61,7 +61,7 @@ def write(target: Any, op: Operation, key: str, value: Any) -> None:
         fields = {_field_for(item) for item in value}
         field = "f" if fields == {"i", "f"} else fields.pop() if len(fields) == 1 else None
     else:
-        field = _field_for(value, op.definition.attrs.get(key))
+        field = _field_for(value, op and op.definition.attrs.get(key))
     if is_list and not value:
         target.list.SetInParent()
     elif field is None:

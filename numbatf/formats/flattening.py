@@ -33,11 +33,37 @@ class _Place:
     steady: set[str] = field(default_factory=set)
 
 
-class Writer:
-    def __init__(self, graph_def: Any, add_shapes: bool) -> None:
-        self._graph, self._add_shapes = graph_def, add_shapes
+class NodeWriter:
+    """What the writers of a graph and of a function share. `library` gets the functions called."""
+
+    def __init__(self, library: Any) -> None:
+        self._library = library
         self._taken: dict[str, int] = {}
-        self._functions: set[str] = set()
+
+    def _unique(self, name: str) -> str:
+        found = name
+        while found in self._taken:
+            self._taken[name] += 1
+            found = f"{name}_{self._taken[name]}"
+        self._taken[found] = 0
+        return found
+
+    def _call(
+        self, node: Any, op: Operation, inputs: list[DType], output: DType, attrs: Any
+    ) -> None:
+        """Makes the node of an op on rows the call of a function that does the same."""
+        function = row_functions.function_def(node.op, inputs, attrs)
+        if all(x.signature.name != function.signature.name for x in self._library.function):
+            self._library.function.append(function)
+        own = {f"{STANDS_FOR}_{key}": value for key, value in attrs.items()}
+        set_attrs(node, op, {STANDS_FOR: node.op, "Tin": inputs, "Tout": [output], **own})
+        node.op, node.attr["f"].func.name = "PartitionedCall", function.signature.name
+
+
+class Writer(NodeWriter):
+    def __init__(self, graph_def: Any, add_shapes: bool) -> None:
+        super().__init__(graph_def.library)
+        self._graph, self._add_shapes = graph_def, add_shapes
         self._steps: dict[Operation, list[Operation]] = {}
         self._gates: dict[Operation, str] = {}
         self._tensors: dict[Tensor, str] = {}
@@ -50,14 +76,6 @@ class Writer:
         self._steps |= gates.steps(ops)
         for op in ops:
             self._op(op, op.name, _Place())
-
-    def _unique(self, name: str) -> str:
-        found = name
-        while found in self._taken:
-            self._taken[name] += 1
-            found = f"{name}_{self._taken[name]}"
-        self._taken[found] = 0
-        return found
 
     def _name(self, tensor: Tensor) -> str:
         return self._tensors.get(tensor) or input_name(tensor)
@@ -73,7 +91,7 @@ class Writer:
     def _add(self, place: _Place, op: Operation, kind: str, *inputs: str, **attrs: Any) -> str:
         """Adds one of the nodes that an If or a While is written as."""
         node = self._node(place, op, self._unique(f"{op.name}/{kind}"), kind, list(inputs))
-        _set(node, op, attrs)
+        set_attrs(node, op, attrs)
         return node.name
 
     def _gate(self, op: Operation, place: _Place) -> list[str]:
@@ -93,7 +111,7 @@ class Writer:
             self._tensors.update(zip(op.outputs, outputs, strict=True))
             # Only so that the outputs can be found by their names.
             node = self._node(place, op, name, "IdentityN" if outputs else "NoOp", outputs)
-            _set(node, op, {"T": [y.dtype for y in op.outputs]} if outputs else {})
+            set_attrs(node, op, {"T": [y.dtype for y in op.outputs]} if outputs else {})
         else:
             inputs = [*map(self._name, op.inputs), *self._controls(op), *self._gate(op, place)]
             node = self._node(place, op, name, op.type, inputs)
@@ -107,19 +125,7 @@ class Writer:
         if op.type == initialized.TYPE:
             initialized.expand(node, self._graph)
         elif op.outputs and (self._add_shapes or STANDS_FOR in node.attr):
-            _set(node, op, {"_output_shapes": [tensor.shape for tensor in op.outputs]})
-
-    def _call(
-        self, node: Any, op: Operation, inputs: list[DType], output: DType, attrs: Any
-    ) -> None:
-        """Makes the node of an op on rows the call of a function that does the same."""
-        function = row_functions.function_def(node.op, inputs, attrs)
-        if function.signature.name not in self._functions:
-            self._functions.add(function.signature.name)
-            self._graph.library.function.append(function)
-        own = {f"{STANDS_FOR}_{key}": value for key, value in attrs.items()}
-        _set(node, op, {STANDS_FOR: node.op, "Tin": inputs, "Tout": [output], **own})
-        node.op, node.attr["f"].func.name = "PartitionedCall", function.signature.name
+            set_attrs(node, op, {"_output_shapes": [tensor.shape for tensor in op.outputs]})
 
     def _body(self, body: Body, place: _Place, given: Iterable[tuple[Tensor, str]]) -> None:
         """Adds a body's ops. `given` has what stands for its parameters and captures."""
@@ -134,7 +140,7 @@ class Writer:
 
     def _empty(self, place: _Place, op: Operation, dtype: DType, shape: Any, mark: str) -> str:
         node = self._node(place, op, self._unique(f"{op.name}/Const"), "Const", [])
-        _set(node, op, {"dtype": dtype, "value": np.zeros(shape, np.int32), mark: True})
+        set_attrs(node, op, {"dtype": dtype, "value": np.zeros(shape, np.int32), mark: True})
         node.attr["value"].tensor.dtype = dtype.as_datatype_enum
         return node.name
 
@@ -230,6 +236,7 @@ def _ref(tensor: Tensor) -> str:
     return "Ref" if tensor.dtype._is_ref_dtype else ""
 
 
-def _set(node: Any, op: Operation, attrs: dict[str, Any]) -> None:
+def set_attrs(node: Any, op: Any, attrs: dict[str, Any]) -> None:
+    """Sets a NodeDef's attributes. `op`, which it is written for, may be None if they are plain."""
     for key, value in attrs.items():
         attributes.write(node.attr[key], op, key, value)

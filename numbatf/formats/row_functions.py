@@ -9,24 +9,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from numbatf import ops
-from numbatf.formats import attributes, messages
+from numbatf.formats import attributes, messages, outputs
 from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.graph import Graph
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Tensor
 from numbatf.ir.rows import UNSHAPED
-
-# In a function, a node's output is known by its name. That of any op not listed is "output".
-_OUTPUTS = {
-    "Cast": "y",
-    "ZerosLike": "y",
-    "Cumsum": "out",
-    "DynamicStitch": "merged",
-    "Where": "index",
-}
-_OUTPUTS |= dict.fromkeys(("Add", "AddV2", "Mul", "Sub", "Maximum", "Minimum"), "z")
-_OUTPUTS |= dict.fromkeys(("Equal", "Greater", "Less", "LogicalAnd"), "z")
 
 
 def _flat(x: Tensor) -> Tensor:
@@ -170,8 +159,9 @@ def function_def(op_type: str, inputs: Sequence[DType], attrs: Mapping[str, Any]
 def _function_of(graph: Graph, arguments: Sequence[Tensor], result: Tensor) -> Any:
     def name(tensor: Tensor) -> str:
         op = tensor.op
-        is_argument = op.type == "Placeholder"
-        return op.name if is_argument else f"{op.name}:{_OUTPUTS.get(op.type, 'output')}:0"
+        return (
+            op.name if op.type == "Placeholder" else f"{op.name}:{outputs.names_of(op.type)[0]}:0"
+        )
 
     function = messages.FunctionDef(ret={"result": name(result)})
     function.attr["_noinline"].b = True  # or TensorFlow optimizes a copy for each call

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from numbatf import ops
 from numbatf.formats.raising import values
+from numbatf.formats.raising.frames import BUFFER
 from numbatf.formats.raising.library import Function
 from numbatf.formats.raising.nodes import MOST_DEPTH, Node
 from numbatf.graph import dtypes
@@ -42,7 +43,8 @@ def build(node: Node, functions: Sequence[Function], inputs: list[Any], inline: 
             if first == len(functions) - 1:
                 return branch(first)
             pred = _truth(inputs[0]) if kind == "If" else ops.equal(inputs[0], first)
-            return values.branched(pred, [lambda: branch(first), lambda: among(first + 1)])
+            sides = [lambda: branch(first), lambda: among(first + 1)]
+            return values.branched(pred, sides, node.get(BUFFER, ()))
 
         *outputs, token = among(0)
     return outputs, [ops.identity(token, "done").op] if has_effects else []
@@ -77,5 +79,7 @@ def _loop(
         return [*(outputs[at] for at in changing), after(effects, state[-1])]
 
     starts = [*(inputs[at] for at in changing), ops.constant(True)]
-    lasts, _ = values.looped(starts, [*(shapes[at].sizes for at in changing), ()], test, step)
+    marked = [place for place, at in enumerate(changing) if at in node.get(BUFFER, ())]
+    sizes = [*(shapes[at].sizes for at in changing), ()]
+    lasts, _ = values.looped(starts, sizes, test, step, marked)
     return [*whole(lasts), lasts[-1]]

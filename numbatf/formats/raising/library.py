@@ -1,14 +1,12 @@
 """The functions of a GraphDef."""
 
-import functools
 from collections.abc import Iterable
-from importlib import resources
 from typing import Any, NamedTuple
 
+from numbatf.formats import outputs
 from numbatf.formats.raising import nodes
 from numbatf.formats.raising.frames import Layout
 from numbatf.formats.raising.nodes import MOST_DEPTH, Node, Source
-from numbatf.graph.convert import REGISTRY
 
 MOST_NODES = 2_000_000
 """How many nodes the calls of a graph may come to, as each is inlined."""
@@ -77,27 +75,18 @@ class Library:
         return total
 
 
-@functools.cache
-def _output_names() -> dict[str, list[str]]:
-    lines = resources.files(__package__).joinpath("outputs.txt").read_text().splitlines()
-    rows = [line.split(":") for line in lines if not line.startswith("#")]
-    return {op: names.split() for ops, names in rows for op in ops.split()}
-
-
 def _parsed(message: Any) -> Function:
-    signature, kinds = message.signature, {node.name: node.op for node in message.node_def}
+    signature, named = message.signature, {node.name: node for node in message.node_def}
 
     def source(text: str) -> Source:
         """In a function an output is "node:name:index", where the index is within a list."""
         if text.count(":") != 2:
             return nodes.source_of(text)
         name, output, index = text.split(":")
-        kind = kinds.get(name, "")
-        names = _output_names().get(kind, [output])
-        record = REGISTRY.get(kind)
-        if output not in names or (record and len(record.outputs) > len(names)):
-            raise ValueError(f"In '{signature.name}', numbatf cannot find {kind}'s output '{text}'")
-        return name, names.index(output) + nodes.source_of(f"{name}:{index}")[1]
+        first = outputs.start_of(named[name], output) if name in named else 0
+        if first is None:
+            raise ValueError(f"In '{signature.name}', numbatf cannot find the output '{text}'")
+        return name, first + nodes.source_of(f"{name}:{index}")[1]
 
     arguments = [argument.name for argument in signature.input_arg]
     inner = [nodes.parsed(node, list(map(source, node.input))) for node in message.node_def]
