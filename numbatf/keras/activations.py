@@ -3,10 +3,9 @@
 import math
 from typing import Any
 
-from numbatf.keras.serialization import Family
-
 from numbatf import ops
 from numbatf.graph.tensor import Tensor
+from numbatf.keras.serialization import Family
 
 
 def _with_logits(output: Any, logits: Any) -> Tensor:

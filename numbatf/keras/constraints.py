@@ -2,11 +2,10 @@
 
 from typing import Any, Self
 
-from numbatf.keras.serialization import Family
-
 from numbatf import ops
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.defaults import epsilon
+from numbatf.keras.serialization import Family
 
 
 def _norms(w: Any, axis: Any) -> Tensor:

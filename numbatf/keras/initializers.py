@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from numbatf.keras.serialization import Family
-
 from numbatf import ops
 from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.tensor import Tensor
 from numbatf.keras import defaults, seeding
+from numbatf.keras.serialization import Family
 from numbatf.ops.sampling import stateless
 from numbatf.ops.scoping import initializers as older
 from numbatf.runtime import modes

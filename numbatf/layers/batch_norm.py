@@ -90,7 +90,7 @@ class BatchNormalization(Component):
         sizes = {axis: known_size(input_shape, axis, self.name) for axis in self.axis}
         self.input_spec = InputSpec(ndim=rank, axes=sizes)
         plain = not (self.renorm or self.virtual_batch_size or self.adjustment)
-        self.fused = self.fused is not False and plain and rank == 4 and self.axis in ([1], [3])
+        self.fused = self.fused is not False and plain and self._fuses(rank)
 
         self._spread = [sizes.get(axis, 1) for axis in range(rank)]
         if self.virtual_batch_size:
@@ -111,6 +111,9 @@ class BatchNormalization(Component):
             self.renorm_mean = self._statistic("renorm_mean", self.moving_mean_initializer)
             self.renorm_stddev = self._statistic("renorm_stddev", deviation)
         self.built = True
+
+    def _fuses(self, rank: int) -> bool:
+        return rank == 4 and self.axis in ([1], [3])
 
     def _checked_axes(self, rank: int) -> list[int]:
         given = [self.axis] if isinstance(self.axis, int) else self.axis
@@ -146,12 +149,16 @@ class BatchNormalization(Component):
         return TensorShape(input_shape)
 
     def call(self, inputs: Any, training: Any = False) -> Any:
+        return self._normalize(inputs, training)
+
+    def _normalize(self, inputs: Any, training: Any, shares: Any = None) -> Any:
+        """`shares` weigh the inputs in the statistics, unless those are fused or virtual."""
         known = False if training is None else static_flag(training)
         training = ops.convert_to_tensor(training) if known is None else known
         if self.fused:
             return self._fused(inputs, training)
         if not self.virtual_batch_size:
-            return self._composed(inputs, training)
+            return self._composed(inputs, training, shares)
         rest = sizes_of(inputs)[1:]
         groups = ops.reshape(inputs, [self.virtual_batch_size, -1, *rest])
         return ops.reshape(self._composed(groups, training), [-1, *rest])
@@ -177,13 +184,18 @@ class BatchNormalization(Component):
         self._follow(mean, variance, ops.convert_to_tensor(self.momentum), training)
         return self._settled(outputs)
 
-    def _composed(self, inputs: Any, training: Any) -> Any:
+    def _composed(self, inputs: Any, training: Any, shares: Any = None) -> Any:
         scale, offset = self._aligned(self.gamma), self._aligned(self.beta)
         mean, variance = self.moving_mean, self.moving_variance
         if training is not False:
             kept = [1, *(axis + 1 for axis in self.axis)] if self.virtual_batch_size else self.axis
             axes = [axis for axis in range(inputs.shape.ndims) if axis not in kept]
-            found = self._moments(ops.cast(inputs, self._weight_dtype), axes, len(self._shape) > 1)
+            wide, keep_dims = ops.cast(inputs, self._weight_dtype), len(self._shape) > 1
+            if shares is None:
+                found = self._moments(wide, axes, keep_dims)
+            else:
+                shares = ops.cast(shares, wide.dtype)
+                found = nn.weighted_moments(wide, axes, shares, keep_dims=keep_dims)
             # The corrections that act on the normalized values, from the last to the first.
             corrections = [self.adjustment(ops.shape(inputs))] if self.adjustment else []
             center, spread = (

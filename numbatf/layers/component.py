@@ -30,9 +30,12 @@ _name_counts: weakref.WeakKeyDictionary[Graph, collections.Counter[str]] = (
 )
 
 
-def snake_case(name: str) -> str:
-    """A class's name as a scope's: Conv2DTranspose is conv2d_transpose."""
-    words = re.sub(r"(.)([A-Z][a-z0-9]+)", r"\1_\2", name)
+def snake_case(name: str, letters: str = "a-z0-9") -> str:
+    """A class's name as a scope's: Conv2DTranspose is conv2d_transpose.
+
+    A word is a capital and some of the `letters`.
+    """
+    words = re.sub(rf"(.)([A-Z][{letters}]+)", r"\1_\2", name)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", words).lower()
     return f"private{words}" if words.startswith("_") else words
 

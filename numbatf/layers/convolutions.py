@@ -1,10 +1,8 @@
-"""Convolutions over any number of axes: plain, transposed and separable.
+"""Convolutions over any number of axes: plain, transposed, depthwise and separable.
 
 A subclass sets `rank`, the number of spatial axes.
 """
 
-import functools
-import inspect
 from typing import Any
 
 from numbatf import nn, ops
@@ -15,26 +13,11 @@ from numbatf.layers.specs import InputSpec, known_size, sizes_of
 
 
 class _Convolving(Affine, Windowed):
-    def __init_subclass__(cls) -> None:
-        """A class of a given rank shows its default strides and rates with one entry an axis."""
-        if vars(cls).get("rank", 1) > 1:
-            init, ones = cls.__init__, (1,) * cls.rank
-
-            @functools.wraps(init)
-            def with_rank(self: Any, *args: Any, **kwargs: Any) -> None:
-                init(self, *args, **kwargs)
-
-            shown = inspect.signature(init)
-            parameters = [
-                item.replace(default=ones) if key in ("strides", "dilation_rate") else item
-                for key, item in shown.parameters.items()
-            ]
-            vars(with_rank)["__signature__"] = shown.replace(parameters=parameters)
-            cls.__init__ = with_rank  # type: ignore[method-assign]
+    groups = 1
 
     def __init__(
         self,
-        filters: int,
+        filters: Any,
         kernel_size: Any,
         strides: Any,
         padding: str,
@@ -44,10 +27,8 @@ class _Convolving(Affine, Windowed):
     ) -> None:
         super().__init__(**kwargs)
         self._set_layout(strides, padding, data_format, *["causal"] * (self.rank == 1))
-        self.filters, self.kernel_size = (
-            int(filters),
-            per_axis(kernel_size, self.rank, "kernel_size"),
-        )
+        self.filters: Any = None if filters is None else int(filters)
+        self.kernel_size = per_axis(kernel_size, self.rank, "kernel_size")
         self.dilation_rate = per_axis(dilation_rate, self.rank, "dilation_rate")
         self.input_spec = InputSpec(ndim=self.rank + 2)
 
@@ -55,7 +36,7 @@ class _Convolving(Affine, Windowed):
         depth = known_size(input_shape, self._channel_axis, self.name)
         self.input_spec = InputSpec(ndim=self.rank + 2, axes={self._channel_axis: depth})
         self._build_kernels(depth)
-        self._build_bias(self.filters)
+        self._build_bias(self._width(depth))
 
     def call(self, inputs: Any) -> Any:
         if self.padding == "causal":
@@ -64,7 +45,12 @@ class _Convolving(Affine, Windowed):
         return self._finish(outputs, "NCHW" if self._channels_first else "NHWC")
 
     def compute_output_shape(self, input_shape: Any) -> TensorShape:
-        return self._shrunk(input_shape, self._spans, self.filters)
+        depth = TensorShape(input_shape).with_rank(self.rank + 2).as_list()[self._channel_axis]
+        return self._shrunk(input_shape, self._spans, self._width(depth))
+
+    def _width(self, depth: Any) -> Any:
+        """How many channels come out, when `depth` go in."""
+        return self.filters
 
     @property
     def _spans(self) -> list[int]:
@@ -105,7 +91,12 @@ class Conv(_Convolving):
         super().__init__(**own_arguments(locals()))
 
     def _build_kernels(self, depth: int) -> None:
-        self.kernel = self._weight("kernel", [*self.kernel_size, depth, self.filters])
+        if depth % self.groups:
+            raise ValueError(
+                f"Layer {self.name} cannot split {depth} channels into {self.groups} groups"
+            )
+        shape = [*self.kernel_size, depth // self.groups, self.filters]
+        self.kernel = self._weight("kernel", shape)
 
     def _convolve(self, inputs: Any, padding: str) -> Any:
         name = "conv1d" if self.rank == 1 else f"Conv{self.rank}D"
@@ -116,6 +107,8 @@ class Conv(_Convolving):
 
 class ConvTranspose(_Convolving):
     """The transpose of a convolution, which enlarges the input by `strides`."""
+
+    output_padding: Any = None
 
     def __init__(
         self,
@@ -145,12 +138,17 @@ class ConvTranspose(_Convolving):
     def _grown(self, sizes: list[Any]) -> list[Any]:
         batch, space, _ = self._split(sizes)
         space = [
-            None
-            if size is None
-            else size * stride + max(span - stride, 0) * (self.padding == "valid")
-            for size, stride, span in zip(space, self.strides, self._spans, strict=True)
+            None if size is None else size * self.strides[axis] + self._margin(axis)
+            for axis, size in enumerate(space)
         ]
         return self._arrange(batch, space, self.filters)
+
+    def _margin(self, axis: int) -> int:
+        """What an axis gains besides its growth by the stride."""
+        span, stride, is_valid = self._spans[axis], self.strides[axis], self.padding == "valid"
+        if self.output_padding is None:
+            return max(span - stride, 0) * is_valid
+        return (span if is_valid else span % 2) - stride + self.output_padding[axis]
 
     def _build_kernels(self, depth: int) -> None:
         self.kernel = self._weight("kernel", [*self.kernel_size, self.filters, depth])
@@ -166,11 +164,41 @@ class ConvTranspose(_Convolving):
             self._layout(),
             dilations=self._arrange(1, self.dilation_rate, 1),
         )
-        outputs.set_shape(self.compute_output_shape(inputs.shape))
+        outputs.set_shape(self._grown(inputs.shape.as_list()))
         return outputs
 
 
-class SeparableConv(_Convolving):
+class DepthwiseConv(_Convolving):
+    """A convolution of each channel on its own, with `depth_multiplier` filters for each."""
+
+    _roles: tuple[str, ...] = ("depthwise", "bias")
+    depth_multiplier = 1
+
+    def _width(self, depth: Any) -> Any:
+        return self.filters or (depth and depth * self.depth_multiplier)
+
+    def _build_kernels(self, depth: int) -> None:
+        spread = [*self.kernel_size, depth, self.depth_multiplier]
+        self.depthwise_kernel = self._weight("depthwise", spread, "depthwise_kernel")
+
+    def _convolve(self, inputs: Any, padding: str) -> Any:
+        strides, rates, height = self.strides, self.dilation_rate, 1 + self._channels_first
+        if self.rank == 1:  # a sequence is an image of one row
+            inputs, strides, rates = ops.expand_dims(inputs, height), strides * 2, (1, *rates)
+        outputs = self._slide(
+            inputs, self._arrange(1, strides, 1), padding, rates, data_format=self._layout(2)
+        )
+        return ops.squeeze(outputs, [height]) if self.rank == 1 else outputs
+
+    def _planar(self, kernel: Any) -> Any:
+        return ops.expand_dims(kernel, 0) if self.rank == 1 else kernel
+
+    def _slide(self, images: Any, *layout: Any, data_format: str) -> Any:
+        spread = self._planar(self.depthwise_kernel)
+        return nn.depthwise_conv2d(images, spread, *layout, data_format=data_format)
+
+
+class SeparableConv(DepthwiseConv):
     """A convolution of each channel on its own, and then a 1x1 convolution that mixes them."""
 
     _roles = ("depthwise", "pointwise", "bias")
@@ -204,27 +232,10 @@ class SeparableConv(_Convolving):
         self.depth_multiplier = depth_multiplier
 
     def _build_kernels(self, depth: int) -> None:
-        spread = [*self.kernel_size, depth, self.depth_multiplier]
+        super()._build_kernels(depth)
         mix = [1] * self.rank + [depth * self.depth_multiplier, self.filters]
-        self.depthwise_kernel = self._weight("depthwise", spread, "depthwise_kernel")
         self.pointwise_kernel = self._weight("pointwise", mix, "pointwise_kernel")
 
-    def _convolve(self, inputs: Any, padding: str) -> Any:
-        kernels = [self.depthwise_kernel, self.pointwise_kernel]
-        strides, rates, height = self.strides, self.dilation_rate, 1 + self._channels_first
-        if self.rank == 1:  # a sequence is an image of one row
-            inputs, kernels = (
-                ops.expand_dims(inputs, height),
-                [ops.expand_dims(k, 0) for k in kernels],
-            )
-            strides, rates = strides * 2, (1, *rates)
-        outputs = nn.separable_conv2d(
-            inputs,
-            kernels[0],
-            kernels[1],
-            self._arrange(1, strides, 1),
-            padding,
-            rates,
-            data_format=self._layout(2),
-        )
-        return ops.squeeze(outputs, [height]) if self.rank == 1 else outputs
+    def _slide(self, images: Any, *layout: Any, data_format: str) -> Any:
+        spread, mix = map(self._planar, (self.depthwise_kernel, self.pointwise_kernel))
+        return nn.separable_conv2d(images, spread, mix, *layout, data_format=data_format)

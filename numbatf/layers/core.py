@@ -137,9 +137,15 @@ class Dropout(Component):
     def call(self, inputs: Any, training: Any = False) -> Any:
         return choose(
             False if training is None else training,
-            lambda: nn.dropout(inputs, None, self._noise_shape(inputs), self.seed, rate=self.rate),
+            lambda: self._drop(inputs),
             lambda: ops.identity(inputs),
         )
+
+    def _drop(self, inputs: Any) -> Any:
+        return nn.dropout(inputs, None, self._noise_shape(inputs), self._seed(), rate=self.rate)
+
+    def _seed(self) -> int | None:
+        return self.seed
 
     def _noise_shape(self, inputs: Any) -> Any:
         if not isinstance(self.noise_shape, list | tuple):

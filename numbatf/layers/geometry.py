@@ -1,6 +1,8 @@
 """The layout arguments that convolutions and pools share."""
 
+import inspect
 import operator
+import types
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,10 +30,32 @@ def per_axis(value: Any, rank: int, what: str) -> tuple[int, ...]:
     raise ValueError(f"{what} must be an integer or {rank} of them, not {value!r}")
 
 
+def with_defaults(function: Any, **defaults: Any) -> Any:
+    """A copy of a function whose named parameters have other defaults."""
+    parameters = inspect.signature(function).parameters.values()
+    values = [defaults.get(p.name, p.default) for p in parameters if p.default is not p.empty]
+    twin = types.FunctionType(
+        function.__code__, function.__globals__, None, tuple(values), function.__closure__
+    )
+    twin.__annotations__, twin.__doc__ = function.__annotations__, function.__doc__
+    return twin
+
+
 class Windowed:
     """For a layer that slides a window over `rank` spatial axes."""
 
     rank: int
+
+    def __init_subclass__(cls) -> None:
+        """A class of a given rank has default windows, strides and rates with one entry an axis."""
+        if vars(cls).get("rank", 1) > 1 and cls.__module__.startswith("numbatf."):
+            defaults = {
+                key: (item.default,) * cls.rank
+                for key, item in inspect.signature(cls.__init__).parameters.items()
+                if key in ("pool_size", "strides", "dilation_rate") and type(item.default) is int
+            }
+            cls.__init__ = with_defaults(cls.__init__, **defaults)  # type: ignore[method-assign]
+        super().__init_subclass__()
 
     def _set_layout(self, strides: Any, padding: str, data_format: str | None, *more: str) -> None:
         """`more` names the paddings that the layer has besides the usual two."""
@@ -44,7 +68,7 @@ class Windowed:
 
     @property
     def _channel_axis(self) -> int:
-        return 1 if self._channels_first else -1
+        return -1 - self.rank if self._channels_first else -1
 
     def _layout(self, rank: int | None = None) -> str:
         """The data format as tf.nn spells it."""

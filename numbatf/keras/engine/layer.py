@@ -130,7 +130,7 @@ class Layer(Connected, Owner):
         if not isinstance(name, str | None):
             raise TypeError(f"A layer's name must be a string, not {name!r}")
         self._trainable, self._dynamic = trainable, dynamic
-        self._name = name or numbered_name(snake_case(type(self).__name__), 0)
+        self._name = name or numbered_name(snake_case(type(self).__name__, "a-z"), 0)
         self._autocast = kwargs.pop("autocast", not state.in_graph_mode())
         if dtype is not None or not state.in_graph_mode():
             self._set_policy(policies.global_policy() if dtype is None else dtype)

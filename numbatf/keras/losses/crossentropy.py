@@ -3,7 +3,6 @@
 import warnings
 from typing import Any
 
-
 from numbatf import ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.tensor import Tensor

@@ -1,0 +1,22 @@
+"""tf.keras.layers"""
+
+from numbatf.keras.engine.layer import InputSpec, Layer
+from numbatf.keras.layers.activation import *
+from numbatf.keras.layers.attention import *
+from numbatf.keras.layers.cells import *
+from numbatf.keras.layers.conv_lstm import *
+from numbatf.keras.layers.convolutional import *
+from numbatf.keras.layers.core import *
+from numbatf.keras.layers.lambdas import *
+from numbatf.keras.layers.merging import *
+from numbatf.keras.layers.noise import *
+from numbatf.keras.layers.normalization import *
+from numbatf.keras.layers.pooling import *
+from numbatf.keras.layers.recurrent import *
+from numbatf.keras.layers.reshaping import *
+from numbatf.keras.layers.rnn import *
+from numbatf.keras.layers.wrappers import *
+from numbatf.keras.serialization import Family as _Family
+
+_LAYERS = _Family("layer", "layers")
+serialize, deserialize = _LAYERS.serialize, _LAYERS.deserialize
