@@ -1,6 +1,7 @@
 """tf.data"""
 
 from numbatf.data import experimental
+from numbatf.data.crossing import writing as _writing
 from numbatf.data.dataset import Dataset, DatasetSpec
 from numbatf.data.iterators import (
     Iterator,

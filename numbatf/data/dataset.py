@@ -63,8 +63,14 @@ class Dataset(iterators.Described):
 
     def _then(self, op: Any, *inputs: Any, spec: Any = None, **attrs: Any) -> Dataset:
         """The dataset that `op` makes of this one, which by default has the same spec."""
-        variant = op(self._variant_tensor, *inputs, **attrs)
-        return Dataset._of(variant, self.element_spec if spec is None else spec, [self])
+        spec = self.element_spec if spec is None else spec
+        return Dataset._made(op, spec, self._variant_tensor, *inputs, of=[self], **attrs)
+
+    @staticmethod
+    def _made(
+        op: Any, spec: Any, *inputs: Any, of: Iterable[Dataset] = (), **attrs: Any
+    ) -> Dataset:
+        return Dataset._of(op(*inputs, **structure.flat(spec), **attrs), spec, of)
 
     @property
     def _type_spec(self) -> DatasetSpec:
@@ -88,7 +94,7 @@ class Dataset(iterators.Described):
         """A dataset with `tensors` as its one element."""
         element = structure.normalized(tensors)
         spec = structure.specs_of(element)
-        return Dataset._of(sources.TENSORS(structure.to_tensors(spec, element)), spec)
+        return Dataset._made(sources.TENSORS, spec, structure.to_tensors(spec, element))
 
     @staticmethod
     def from_tensor_slices(tensors: Any) -> Dataset:
@@ -98,7 +104,7 @@ class Dataset(iterators.Described):
         if not structure.leaves(whole):
             raise ValueError("from_tensor_slices needs at least one tensor")
         spec = structure.unbatched(whole)
-        return Dataset._of(sources.SLICES(structure.to_tensors(whole, element, True)), spec)
+        return Dataset._made(sources.SLICES, spec, structure.to_tensors(whole, element, True))
 
     @staticmethod
     def from_sparse_tensor_slices(sparse_tensor: Any) -> Dataset:
@@ -115,10 +121,8 @@ class Dataset(iterators.Described):
         if not callable(generator):
             raise TypeError("`generator` must be callable: pass the function, and not its result")
         spec = structure.described(output_types, output_shapes)
-        variant = sources.GENERATOR(
-            [] if args is None else list(args), generator=Generator(generator, spec)
-        )
-        return Dataset._of(variant, spec)
+        args = [] if args is None else list(args)
+        return Dataset._made(sources.GENERATOR, spec, args, generator=Generator(generator, spec))
 
     @staticmethod
     def range(*args: Any) -> Dataset:
@@ -126,8 +130,8 @@ class Dataset(iterators.Described):
         if not 1 <= len(args) <= 3:
             raise ValueError(f"range takes one, two or three arguments, not {len(args)}")
         bounds = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
-        variant = sources.RANGE(*builtins.map(integer, bounds, ("start", "stop", "step")))
-        return Dataset._of(variant, TensorSpec([], dtypes.int64))
+        inputs = builtins.map(integer, bounds, ("start", "stop", "step"))
+        return Dataset._made(sources.RANGE, TensorSpec([], dtypes.int64), *inputs)
 
     @staticmethod
     def zip(datasets: Any) -> Dataset:
@@ -136,7 +140,7 @@ class Dataset(iterators.Described):
             raise TypeError("Dataset.zip takes a tuple or a dict of datasets, and not a list")
         inputs = [checked(x, "What is zipped") for x in structure.leaves(datasets)]
         spec = structure.each(lambda x: x.element_spec, datasets)
-        return Dataset._of(ordering.ZIP([x._variant_tensor for x in inputs]), spec, inputs)
+        return Dataset._made(ordering.ZIP, spec, [x._variant_tensor for x in inputs], of=inputs)
 
     @staticmethod
     def list_files(file_pattern: Any, shuffle: bool | None = None, seed: Any = None) -> Dataset:
@@ -154,8 +158,8 @@ class Dataset(iterators.Described):
         """These elements, and then those of `dataset`."""
         other = checked(dataset, "What is concatenated").element_spec
         spec = structure.relaxed(self.element_spec, other, "Two datasets to concatenate")
-        variant = ordering.CONCATENATE(self._variant_tensor, dataset._variant_tensor)
-        return Dataset._of(variant, spec, [self, dataset])
+        inputs = self._variant_tensor, dataset._variant_tensor
+        return Dataset._made(ordering.CONCATENATE, spec, *inputs, of=[self, dataset])
 
     def prefetch(self, buffer_size: Any) -> Dataset:
         """The same elements, of which a thread makes up to `buffer_size` ahead of time."""
@@ -181,8 +185,7 @@ class Dataset(iterators.Described):
 
     def cache(self, filename: Any = "") -> Dataset:
         """After one whole pass, the elements come from memory, or from files with this prefix."""
-        types = structure.flat(self.element_spec)["output_types"]
-        return self._then(caching.CACHE, path_tensor(filename, "filename"), output_types=types)
+        return self._then(caching.CACHE, path_tensor(filename, "filename"))
 
     def take(self, count: Any) -> Dataset:
         """The first `count` elements, or all for -1."""

@@ -1,6 +1,6 @@
 """The datasets that read records from files. A `buffer_size` is a hint."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from numbatf import ops
@@ -8,22 +8,24 @@ from numbatf.data.dataset import Dataset, Named, path_tensor
 from numbatf.data.running import sources
 from numbatf.data.tracing import flag, integer
 from numbatf.graph import dtypes
+from numbatf.graph.record import Op
 from numbatf.graph.specs import TensorSpec
 from numbatf.graph.tensor import Tensor
 from numbatf.parsing.delimited import decode_csv
 
 _RECORD = TensorSpec([], dtypes.string)
+_BUFFER_SIZE = 1 << 18
 
 
 def _compression(name: Any) -> Tensor:
     return ops.convert_to_tensor("" if name is None else name, dtypes.string, "compression_type")
 
 
-def _records(filenames: Any, read: Callable[[Tensor], Tensor], parallel: Any = None) -> Dataset:
+def _records(filenames: Any, op: Op, inputs: Sequence[Any], parallel: Any = None) -> Dataset:
     """The records of the files in turn, or one from each of `parallel` files at a time."""
 
     def opened(paths: Tensor) -> Dataset:
-        return Dataset._of(read(paths), _RECORD)
+        return Dataset._made(op, _RECORD, paths, *inputs)
 
     if not isinstance(filenames, Dataset):
         paths = path_tensor(filenames, "filenames")
@@ -49,10 +51,8 @@ class TextLineDataset(Named):
         buffer_size: Any = None,
         num_parallel_reads: Any = None,
     ) -> None:
-        kind = _compression(compression_type)
-        super().__init__(
-            _records(filenames, lambda paths: sources.TEXT_LINES(paths, kind), num_parallel_reads)
-        )
+        layout = _compression(compression_type), _BUFFER_SIZE
+        super().__init__(_records(filenames, sources.TEXT_LINES, layout, num_parallel_reads))
 
 
 class TFRecordDataset(Named):
@@ -65,10 +65,8 @@ class TFRecordDataset(Named):
         buffer_size: Any = None,
         num_parallel_reads: Any = None,
     ) -> None:
-        kind = _compression(compression_type)
-        super().__init__(
-            _records(filenames, lambda paths: sources.TF_RECORDS(paths, kind), num_parallel_reads)
-        )
+        layout = _compression(compression_type), _BUFFER_SIZE
+        super().__init__(_records(filenames, sources.TF_RECORDS, layout, num_parallel_reads))
 
 
 class FixedLengthRecordDataset(Named):
@@ -88,11 +86,10 @@ class FixedLengthRecordDataset(Named):
             integer(0 if header_bytes is None else header_bytes, "header_bytes"),
             integer(record_bytes, "record_bytes"),
             integer(0 if footer_bytes is None else footer_bytes, "footer_bytes"),
+            _BUFFER_SIZE,
             _compression(compression_type),
         )
-        super().__init__(
-            _records(filenames, lambda x: sources.FIXED_RECORDS(x, *layout), num_parallel_reads)
-        )
+        super().__init__(_records(filenames, sources.FIXED_RECORDS, layout, num_parallel_reads))
 
 
 class CsvDataset(Named):
@@ -123,14 +120,12 @@ class CsvDataset(Named):
                 record, defaults, field_delim, use_quote_delim, None, na_value, select_cols
             )
 
-        super().__init__(
-            _records(filenames, lambda x: sources.CSV_RECORDS(x, *layout)).map(decoded)
-        )
+        super().__init__(_records(filenames, sources.CSV_RECORDS, layout).map(decoded))
 
 
 class LMDBDataset(Named):
     """The keys and values of LMDB databases."""
 
     def __init__(self, filenames: Any) -> None:
-        variant = sources.LMDB(path_tensor(filenames, "filenames"))
-        super().__init__(Dataset._of(variant, (_RECORD, _RECORD)))
+        paths = path_tensor(filenames, "filenames")
+        super().__init__(Dataset._made(sources.LMDB, (_RECORD, _RECORD), paths))

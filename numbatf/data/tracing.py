@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numbatf import ops
 from numbatf.data import structure
 from numbatf.data.composites import TypeSpec
-from numbatf.data.running.functions import Function
+from numbatf.data.running.functions import Function, read_results
 from numbatf.graph import dtypes
 from numbatf.graph.bodies import Body
 from numbatf.graph.dtypes import DType
@@ -38,11 +38,7 @@ def trace(function: Callable[..., Any], spec: Any, what: str, rows: bool = False
                 f"The function passed to {what} cannot return {returned!r}: {error}"
             ) from None
         found = structure.specs_of(result)
-        # An Identity reads a variable, and waits for what its block was told to.
-        body.results = [
-            ops.identity(y) if y.graph is not body or y.dtype._is_ref_dtype else y
-            for y in structure.to_tensors(found, result, rows)
-        ]
+        body.results = read_results(body, structure.to_tensors(found, result, rows))
     return Traced(*Function.of(body), found)
 
 

@@ -55,7 +55,6 @@ def _shortest(array: np.ndarray) -> np.ndarray:
 
 def write(target: Any, op: Operation, key: str, value: Any) -> None:
     """Sets the AttrValue `target` to `value`, which is the attribute `key` of `op`."""
-    value = value.as_attribute() if hasattr(value, "as_attribute") else value
     is_list = isinstance(value, list | tuple)
     if is_list:
         fields = {_field_for(item) for item in value}

@@ -4,7 +4,7 @@ TensorFlow's own If and While would not do, as their functions cannot take a ref
 `raising.frames` finds the bodies again.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,9 @@ from numbatf.graph.dtypes import DType
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir.rows import UNSHAPED
+
+REWRITES: dict[str, Callable[[Operation, Any, Any, Any], None]] = {}
+"""By type of op, what makes its node TensorFlow's, given the op, node, GraphDef and library."""
 
 
 def input_name(tensor: Tensor) -> str:
@@ -126,6 +129,8 @@ class Writer(NodeWriter):
             initialized.expand(node, self._graph)
         elif op.outputs and (self._add_shapes or STANDS_FOR in node.attr):
             set_attrs(node, op, {"_output_shapes": [tensor.shape for tensor in op.outputs]})
+        if op.type in REWRITES:
+            REWRITES[op.type](op, node, self._graph, self._library)
 
     def _body(self, body: Body, place: _Place, given: Iterable[tuple[Tensor, str]]) -> None:
         """Adds a body's ops. `given` has what stands for its parameters and captures."""

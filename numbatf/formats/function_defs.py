@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numbatf.formats import attributes, messages, outputs, repeats, row_functions, tensors
-from numbatf.formats.flattening import NodeWriter, set_attrs
+from numbatf.formats.flattening import REWRITES, NodeWriter, set_attrs
 from numbatf.formats.raising.frames import BUFFER
 from numbatf.graph import dtypes
 from numbatf.graph.bodies import Body, Conditional, Repetition
@@ -83,8 +83,9 @@ def write(
 class FunctionWriter(NodeWriter):
     """Collects nodes that name their inputs as a graph's do, and then makes a function of them."""
 
-    def __init__(self, library: Any, name: str) -> None:
+    def __init__(self, library: Any, name: str, may_call_python: bool = False) -> None:
         super().__init__(library)
+        self._may_call_python = may_call_python
         self.name, self.graph = name, messages.GraphDef()
         self._arguments: dict[str, Slot] = {}
         self._tensors: dict[Tensor, str] = {}
@@ -98,6 +99,14 @@ class FunctionWriter(NodeWriter):
         self._arguments[name] = slot
         self._tensors.update(dict.fromkeys(standing_for, name))
         return name
+
+    def variable(self, tensor: Tensor) -> None:
+        """Adds a handle as an argument, for a variable or for what reads one."""
+        name = self.argument(Slot(tensor.dtype._as_ref, tensor.sizes), tensor)
+        if not tensor.dtype._is_ref_dtype:
+            read = self.node("ReadVariableOp", "ReadVariableOp", name, dtype=tensor.dtype)
+            self.order(read, [name], False)
+            self._tensors[tensor] = read.name
 
     def node(self, name: str, kind: str, *inputs: str, **attrs: Any) -> Any:
         """Adds a node that stands for no op of ours."""
@@ -146,7 +155,7 @@ class FunctionWriter(NodeWriter):
                 self._op(op)
 
     def _op(self, op: Operation) -> None:
-        if op.type in _CALL_PYTHON:
+        if op.type in _CALL_PYTHON and not self._may_call_python:
             raise ValueError(
                 f"A SavedModel cannot hold the {op.type} op '{op.name}', as it calls Python"
             )
@@ -155,6 +164,9 @@ class FunctionWriter(NodeWriter):
             nest = op.attrs["nest"]
             node = self._if(nest) if isinstance(nest, Conditional) else self._while(nest)
             self.order(node, handles, op.writes)
+        elif op.type == "_VariableHandle":
+            node = self.node(op.name, "Identity", *handles, T=dtypes.resource)
+            self._tensors[op.outputs[0]] = node.name
         elif op.type == "_InitializedValue" or (op.type == "Identity" and handles):
             self._tensors[op.outputs[0]] = self.value(op.inputs[0])
             node = self.graph.node[-1]
@@ -179,6 +191,8 @@ class FunctionWriter(NodeWriter):
         else:
             attributes.write_all(node, op)
             node.attr.pop("_class", None)
+        if op.type in REWRITES:
+            REWRITES[op.type](op, node, self.graph, self._library)
         count = len(self.graph.node)
         repeats.expand(op, node, self.graph)
         for added in self.graph.node[count:]:
@@ -197,7 +211,9 @@ class FunctionWriter(NodeWriter):
 
     def _inner(self, body: Body, role: str, slots: Sequence[Slot], stand: Sequence[Any]) -> Any:
         """The writer of a body, with its ops. `stand` has what each argument is there, or None."""
-        inner = FunctionWriter(self._library, f"{self.name}_{self._unique(role)}")
+        inner = FunctionWriter(
+            self._library, f"{self.name}_{self._unique(role)}", self._may_call_python
+        )
         for slot, tensor in zip(slots, stand, strict=True):
             inner.argument(slot, *([] if tensor is None else [tensor]))
         inner.ops(body.get_operations(), body.results)

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from numbatf.formats import creating, initialized, messages, versions
-from numbatf.formats.raising import frames, nodes, resources
-from numbatf.formats.raising.builder import Builder, Shared
+from numbatf.formats import initialized, messages, versions
+from numbatf.formats.raising import nodes
+from numbatf.formats.raising.builder import Builder, Shared, check_known
 from numbatf.formats.raising.frames import Layout
-from numbatf.formats.raising.library import ARGUMENT, Library
+from numbatf.formats.raising.library import Library
 from numbatf.formats.raising.nodes import CONTROL, source_of
-from numbatf.formats.raising.translators import TRANSLATORS
 from numbatf.formats.raising.values import Resource
 from numbatf.graph.convert import convert_to_tensor
 from numbatf.graph.graph import get_default_graph
@@ -74,11 +73,7 @@ def _read(graph_def: Any) -> tuple[Layout, Library]:
             node.attr = {key: value for key, value in node.attr.items() if key != "shape"}
     library = Library(graph_def.library)
     library.read(parsed)
-    inner = [node for item in library.functions.values() for node in item.layout.nodes.values()]
-    types = {node.op for node in parsed if not library.callees(node)}
-    types |= {node.op for node in inner if not library.callees(node)} - {ARGUMENT}
-    types -= {*frames.OPS, *TRANSLATORS}
-    creating.check_known({kind: resources.twin_of(kind) or kind for kind in types})
+    check_known(library, parsed)
     return Layout(parsed), library
 
 

@@ -37,7 +37,7 @@ class RandomDataset(Named):
     """Random int64 scalars of 32 bits, without end."""
 
     def __init__(self, seed: Any = None) -> None:
-        super().__init__(Dataset._of(shuffling.RANDOM(*tracing.seed_tensors(seed)), _INDEX))
+        super().__init__(Dataset._made(shuffling.RANDOM, _INDEX, *tracing.seed_tensors(seed)))
 
 
 def choose_from_datasets(datasets: Sequence[Dataset], choice_dataset: Dataset) -> Dataset:

@@ -97,7 +97,10 @@ def RaggedTensorStructure(dtype: Any, shape: Any, ragged_rank: int) -> RaggedTen
 
 def get_next_as_optional(iterator: Iterator) -> Optional:
     """The iterator's next element, or nothing at its end."""
-    return Optional._of(consuming.GET_OPTIONAL(iterator._iterator_resource), iterator.element_spec)
+    spec = iterator.element_spec
+    return Optional._of(
+        consuming.GET_OPTIONAL(iterator._iterator_resource, **structure.flat(spec)), spec
+    )
 
 
 def get_single_element(dataset: Dataset) -> Any:

@@ -138,7 +138,7 @@ def _as_int64(function: Function) -> Function:
 
 
 def _grouped(dataset: Dataset, op: Any, spec: Any, **parts: tracing.Traced) -> Dataset:
-    captured = [x for key in op.attrs for x in parts[key].captured]
+    captured = [x for key in op.attrs if key in parts for x in parts[key].captured]
     functions = {key: traced.function for key, traced in parts.items()}
     return dataset._then(op, captured, spec=spec, **functions)
 

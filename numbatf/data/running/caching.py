@@ -82,7 +82,7 @@ def _reading(prefix: str, types: Sequence[DType], context: RunContext) -> Stream
         yield tuple(map(bundle.read, _keys(number, types)))
 
 
-@dataset_op("CacheDataset", "input_dataset: variant, filename: string", output_types=...)
+@dataset_op("CacheDataset", "input_dataset: variant, filename: string")
 def CACHE(
     source: Source, names: list[bytes], *, output_types: Sequence[DType], context: RunContext
 ) -> Source:

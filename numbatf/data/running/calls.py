@@ -73,20 +73,13 @@ class Call:
             return error.with_traceback(None)
 
 
-def function_in(attribute: Function | str, context: RunContext) -> Function:
-    """An imported op has its function as text, which is read when it is first needed."""
-    if isinstance(attribute, Function):
-        return attribute
-    return context.resources.get((Function, attribute), lambda: Function.from_attribute(attribute))
-
-
 def bound(
     attrs: dict[str, Any], arrays: Element, context: RunContext
 ) -> tuple[dict[str, Call], Element]:
     """A Call for each function in `attrs`, and the arrays before those that they capture."""
     calls = {}
     for key in reversed(function_keys(context.op)):
-        function = function_in(attrs[key], context)
+        function = attrs[key]
         start = len(arrays) - len(function.values) - len(function.variables)
         calls[key], arrays = Call(function, arrays[start:], context), arrays[:start]
     return calls, arrays

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numbatf.compiler.lower import RunContext
-from numbatf.data.running.calls import Call, bound, function_in
+from numbatf.data.running.calls import Call, bound
 from numbatf.data.running.items import Element, Source, Stream, Walk, boxed, elements, owned
 from numbatf.data.running.records import source_at
 from numbatf.formats.record_files import TFRecordWriter
@@ -71,7 +71,7 @@ class _Iterator:
         if self._cursor is None and "dataset_factory" in self.op.attrs:
             with self._lock:
                 if self._cursor is None:
-                    factory = function_in(self.op.attrs["dataset_factory"], context)
+                    factory = self.op.attrs["dataset_factory"]
                     if isinstance(made := Call(factory, (), context)(()), errors.OpError):
                         raise made
                     self.start(source_at(made[0]), context)
@@ -102,7 +102,7 @@ ONE_SHOT = handle_op("OneShotIterator", _Iterator, dataset_factory=..., **_ELEME
 MAKE_ITERATOR = _op("MakeIterator", "dataset: variant, iterator: resource ->")
 GET_NEXT = _op("IteratorGetNext", "iterator: resource -> **output_types", **_ELEMENT)
 GET_NEXT.gives_away = True
-GET_OPTIONAL = _op("IteratorGetNextAsOptional", "iterator: resource -> variant")
+GET_OPTIONAL = _op("IteratorGetNextAsOptional", "iterator: resource -> variant", **_ELEMENT)
 TO_STRING = _op("IteratorToStringHandle", "resource_handle: resource -> string")
 FROM_STRING = _op("IteratorFromStringHandleV2", "string_handle: string -> resource", **_ELEMENT)
 SINGLE_ELEMENT = _op("DatasetToSingleElement", "dataset: variant -> **output_types", **_ELEMENT)

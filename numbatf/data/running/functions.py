@@ -1,25 +1,22 @@
-"""A function that a dataset was given, as ops, and as an attribute that a GraphDef can hold."""
+"""A function that a dataset was given, as ops."""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import Any
 
 from numbatf import ir
 from numbatf.compiler.prune import prune
 from numbatf.compiler.state import Ref
 from numbatf.data.running import pictures, vectorizing
 from numbatf.data.running.items import boxed
-from numbatf.formats import attributes, exporting, importing, messages
 from numbatf.graph import dtypes
 from numbatf.graph.bodies import CAPTURE, PARAMETER, Body
-from numbatf.graph.graph import Graph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops import identity
 
 _QUIET = {"Assert", "MatchingFiles", "Placeholder", "ReadFile", PARAMETER.name}
-_ROLES = "parameters", "results", "values", "variables"
 
 VARIABLE_HANDLE = Op("_VariableHandle", "ref: &T -> resource", stateful=True).no_gradient()
 VARIABLE_HANDLE.shape(lambda ref: ())
@@ -33,7 +30,9 @@ def _(ref: Ref) -> ir.Value:
 def function_keys(op: Operation) -> list[str]:
     """Which of a dataset op's attributes are functions."""
     return [
-        key for key in op.definition.attrs if key in ("f", "predicate") or key.endswith("_func")
+        key
+        for key in op.definition.attrs
+        if key in ("f", "predicate") or key.endswith(("_func", "_factory"))
     ]
 
 
@@ -59,7 +58,12 @@ def _is_quiet(op: Operation) -> bool:
         return True
     is_dataset = op.type.endswith(("Dataset", "DatasetV2")) and op.type != "GeneratorDataset"
     parts = [op.attrs[key] for key in function_keys(op)]
-    return is_dataset and all(isinstance(part, Function) and part.is_quiet for part in parts)
+    return is_dataset and all(part.is_quiet for part in parts)
+
+
+def read_results(body: Body, results: Sequence[Tensor]) -> list[Tensor]:
+    """An Identity reads a variable, and waits for what its block was told to."""
+    return [identity(y) if y.graph is not body or y.dtype._is_ref_dtype else y for y in results]
 
 
 class Function:
@@ -73,7 +77,8 @@ class Function:
         values: Sequence[Tensor] = (),
         variables: Sequence[Tensor] = (),
     ) -> None:
-        self._ops, self.parameters, self.results = ops, parameters, results
+        self.parameters, self.results = parameters, results
+
         self.values, self.variables = values, variables
         self.needs = prune(
             [*results, *filter(_has_effect, ops)], {*parameters, *values, *variables}
@@ -104,34 +109,3 @@ class Function:
         if not (self.is_quiet and self.parameters and self.results):
             return None
         return vectorizing.on_rows(self.needs.ops, self.parameters, self.values, self.results)
-
-    def as_attribute(self) -> bytes:
-        """A GraphDef of its own, whose last node says which tensors have which roles."""
-        graph = exporting.graph_def(sorted(self._ops, key=lambda op: op._id), add_shapes=True)
-        nodes = {node.name: node for node in graph.node}
-        for x in (*self.parameters, *self.values, *self.variables):
-            node = nodes[x.op.name]
-            node.op = "VariableV2" if x.dtype._is_ref_dtype else "Placeholder"
-            node.ClearField("input")
-            node.ClearField("attr")
-            for key, value in ("dtype", x.dtype.base_dtype), ("shape", x.shape):
-                attributes.write(node.attr[key], x.op, key, value)
-        roles = graph.node.add(name="roles", op="NoOp")
-        for role in _ROLES:
-            roles.attr[role].list.s.extend(x.name.encode() for x in getattr(self, role))
-        return graph.SerializeToString(deterministic=True)
-
-    @classmethod
-    def from_attribute(cls, text: str) -> Function:
-        from google.protobuf.message import DecodeError
-
-        try:
-            message: Any = messages.GraphDef.FromString(text.encode(errors="surrogateescape"))
-            roles = message.node.pop().attr
-        except (DecodeError, IndexError):
-            raise ValueError("the dataset's function is corrupt") from None
-        with Graph().as_default() as graph:
-            found = [list(roles[role].list.s) for role in _ROLES]
-            names = [name for part in found for name in part]
-            tensors = iter(importing.import_graph_def(message, None, names, "") or ())
-        return cls(graph.get_operations(), *([next(tensors) for _ in part] for part in found))

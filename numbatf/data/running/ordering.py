@@ -170,8 +170,14 @@ def UNIQUE(source: Source) -> Source:
     return Source(items)
 
 
-@dataset_op("DirectedInterleaveDataset", "selector: variant, data_input_datasets: *variant")
-def CHOOSE(selector: Source, sources: list[Source], *, context: RunContext) -> Source:
+@dataset_op(
+    "DirectedInterleaveDataset",
+    "selector: variant, data_input_datasets: *variant",
+    stop_on_empty_dataset=False,
+)
+def CHOOSE(
+    selector: Source, sources: list[Source], *, stop_on_empty_dataset: bool, context: RunContext
+) -> Source:
     def items(walk: Walk) -> Stream:
         streams = {at: elements(source.items(walk)) for at, source in enumerate(sources)}
         for choice in elements(selector.items(walk)):
@@ -183,7 +189,7 @@ def CHOOSE(selector: Source, sources: list[Source], *, context: RunContext) -> S
                 yield item
             else:
                 streams.pop(at, None)
-                if not streams:
+                if stop_on_empty_dataset or not streams:
                     return
 
     return Source(items)

@@ -71,7 +71,6 @@ _STACK = {"sparse": _sparse_stack, "ragged": _ragged_stack}
 PACK = Op(
     "_PackComposite", "parts: **T -> variant", attrs={"layout": ..., "rows": False}, stateful=True
 ).no_gradient()
-PACK.shape(lambda parts, *, rows: (None,) if rows else ())
 
 
 @PACK.host

@@ -52,7 +52,9 @@ class Way:
             if images.ndim != 4 or size.shape != (2,):
                 raise ValueError("this is left to a plan")
             if out is None:
-                out = np.empty((count, images.shape[0], *size.tolist(), images.shape[3]), np.float32)
+                out = np.empty(
+                    (count, images.shape[0], *size.tolist(), images.shape[3]), np.float32
+                )
             shortcuts.RESIZES[resize.type](resize, images, size, out[at])
         return np.asarray(out)
 

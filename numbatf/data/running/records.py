@@ -11,6 +11,8 @@ from numbatf.data.running.items import Source, boxed, owned
 from numbatf.graph.record import Argument, Op, Rule
 from numbatf.ops.handles import held
 
+DATASET_OPS: dict[str, Op] = {}
+
 
 def source_at(handle: np.ndarray) -> Source:
     return held(handle, Source, "a dataset")
@@ -37,7 +39,9 @@ def dataset_op(name: str, inputs: str, **defaults: Any) -> Callable[[Callable[..
     """
 
     def define(function: Callable[..., Source]) -> Op:
-        op = Op(name, f"{inputs} -> variant", attrs=defaults, stateful=True).no_gradient()
+        attrs = {"output_types": ..., "output_shapes": ..., **defaults}
+        op = DATASET_OPS[name] = Op(name, f"{inputs} -> variant", attrs=attrs, stateful=True)
+        op.no_gradient()
         op.shape(lambda *shapes: ())
         rule = Rule.of(function)
 

@@ -18,6 +18,7 @@ from numbatf.pipelines.sources import fixed_records, lmdb_records
 from numbatf.support.disk import local, os_errors
 
 _RANGE_ROWS, _MOST_RECORDS, _MOST_BYTES = 4096, 1024, 1 << 20
+_FILES = "filenames: string, compression_type: string, buffer_size: int64"
 
 
 def check_rows(columns: Sequence[np.ndarray]) -> None:
@@ -76,6 +77,12 @@ def GENERATOR(args: Element, *, generator: Any, context: RunContext) -> Source:
     return Source(items, is_quiet=False)
 
 
+@dataset_op("_UnusableDataset", "", cause=...)
+def UNUSABLE(*, cause: str, context: RunContext) -> Source:
+    message = f"numbatf could not import the dataset {cause}. Feed the iterator's outputs instead."
+    raise context.error(message, errors.UnimplementedError)
+
+
 def from_files(
     paths: list[bytes], read: Callable[[bytes], Iterator[bytes]], context: RunContext
 ) -> Source:
@@ -109,7 +116,7 @@ def compression_in(strings: list[bytes]) -> str:
     return streams.compression_named(strings[0])
 
 
-@dataset_op("TextLineDataset", "filenames: string, compression_type: string")
+@dataset_op("TextLineDataset", _FILES)
 def TEXT_LINES(paths: list[bytes], compression: list[bytes], *, context: RunContext) -> Source:
     kind = compression_in(compression)
     return from_files(paths, lambda path: streams.lines(path, kind), context)
@@ -147,7 +154,7 @@ def CSV_RECORDS(
     return from_files(paths, read, context)
 
 
-@dataset_op("TFRecordDataset", "filenames: string, compression_type: string")
+@dataset_op("TFRecordDataset", _FILES)
 def TF_RECORDS(paths: list[bytes], compression: list[bytes], *, context: RunContext) -> Source:
     kind = compression_in(compression)
     return from_files(paths, lambda path: tf_record_iterator(path, kind), context)
@@ -156,13 +163,14 @@ def TF_RECORDS(paths: list[bytes], compression: list[bytes], *, context: RunCont
 @dataset_op(
     "FixedLengthRecordDatasetV2",
     "filenames: string, header_bytes: int64, record_bytes: int64, footer_bytes: int64, "
-    "compression_type: string",
+    "buffer_size: int64, compression_type: string",
 )
 def FIXED_RECORDS(
     paths: list[bytes],
     header: int,
     size: int,
     footer: int,
+    buffer_size: int,
     compression: list[bytes],
     *,
     context: RunContext,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ from numbatf.formats.raising import arrays, calls, frames, lists, resources, row
 from numbatf.formats.raising.frames import Layout, Loop
 from numbatf.formats.raising.library import ARGUMENT, Function, Library
 from numbatf.formats.raising.nodes import CONTROL, Node, Source
-from numbatf.formats.raising.translators import TRANSLATORS
+from numbatf.formats.raising.translators import TRANSLATORS, is_of_datasets
 from numbatf.formats.raising.values import Compound, Resource, recall
 from numbatf.graph import dtypes
 from numbatf.graph.bodies import token
@@ -164,6 +165,9 @@ class Builder:
         with ops.control_dependencies(list(map(self._here, controls))):
             if callees := self.shared.library.callees(node):
                 return self._call(node, name, callees, inputs)
+            if is_of_datasets(node):
+                reading = importlib.import_module("numbatf.data.crossing.reading")
+                return self._named(node, name, reading.build(node, inputs, self._opened), controls)
             if resources.twin_of(node.op):
                 return self._on_variable(node, name, inputs)
             if node.op == "Merge":  # of inputs that are all in one branch
@@ -215,6 +219,14 @@ class Builder:
         for tensor in op.outputs:
             op.graph.prevent_feeding(tensor)
         return Built(outputs, op.control_inputs, effects, op)
+
+    def _opened(self, name: str) -> tuple[list[dtypes.DType], Any]:
+        """A dataset's function is read only now, as the graph can be of use without it."""
+        library = self.shared.library
+        library.read([Node(name, name, [])])
+        check_known(library, [Node(name, name, [])])
+        types = list(map(dtypes.as_dtype, library.argument_types(name)))
+        return types, functools.partial(self._inline, library.functions[name])
 
     def _inline(self, function: Function, arguments: Sequence[Any]) -> calls.Outcome:
         if len(arguments) != len(function.arguments):
@@ -307,6 +319,20 @@ class Builder:
                 seen.add(node)
                 pending += [name for name, _ in node.inputs[: 1 if node.op == "Switch" else None]]
         return start
+
+
+def check_known(library: Library, nodes: Iterable[Node]) -> None:
+    """Raises an error with each type of op that we lack, in these nodes and all that they call."""
+    pending, seen, types = list(nodes), set[str](), set()
+    while pending:
+        node = pending.pop()
+        for name in (callees := set(library.callees(node))) - seen:
+            pending += library.functions[name].layout.nodes.values()
+        seen |= callees
+        if not callees and not is_of_datasets(node):
+            types.add(node.op)
+    types -= {ARGUMENT, *frames.OPS, *TRANSLATORS}
+    creating.check_known({kind: resources.twin_of(kind) or kind for kind in types})
 
 
 def _of(op: Operation) -> Built:

@@ -44,6 +44,10 @@ class Library:
         self._sizes: dict[str, int] = {}
         self.functions: dict[str, Function] = {}
 
+    def argument_types(self, name: str) -> list[int]:
+        """The DataType of each of a function's arguments."""
+        return [argument.type for argument in self._messages[name].signature.input_arg]
+
     def callees(self, node: Node) -> list[str]:
         """The names of the functions that a node calls."""
         if node.op not in CALLERS:

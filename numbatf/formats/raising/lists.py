@@ -13,6 +13,7 @@ from numbatf.formats.raising.stacks import Stack
 from numbatf.formats.raising.translators import expect, translates
 from numbatf.formats.raising.values import Optional, mapped, recall
 from numbatf.graph import dtypes
+from numbatf.graph.convert import REGISTRY
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.static import static_of
@@ -157,6 +158,9 @@ def _(node: Node, *held: Any) -> Optional:
 
 @translates("OptionalGetValue")
 def _(node: Node, optional: Any) -> list[Any]:
+    if isinstance(optional, Tensor):  # from an iterator
+        element = {key: node.get(key) for key in ("output_types", "output_shapes")}
+        return REGISTRY[node.op](optional, **element)
     held = expect(optional, Optional, "an optional").held
     if len(held) > 1 and _branch() not in held:
         raise ValueError("numbatf reads only the optionals that go from a cond to its gradient's")

@@ -1,12 +1,32 @@
 """The table of TensorFlow's ops that have no record here, and are built from other ops."""
 
+import re
 from collections.abc import Callable
 from typing import Any
+
+from numbatf.formats.raising.nodes import STANDS_FOR, Node
+from numbatf.graph import dtypes
 
 Translator = Callable[..., Any]
 """`translator(node, *inputs)` builds in the node's name scope, and gives its output or a list."""
 
 TRANSLATORS: dict[str, Translator] = {}
+
+Functions = Callable[[str], tuple[list[dtypes.DType], Callable[[list[Any]], Any]]]
+"""For a function's name: its arguments' dtypes, and what builds it in the default graph."""
+_OF_DATASETS = re.compile(
+    r"\w+Dataset(V\d+)?|(OneShot)?Iterator|Iterator(FromStringHandle|GetNextSync)"
+    r"|Dummy(MemoryCache|SeedGenerator)"
+)
+_PACKED = {"SerializeSparse": "out_type", "SerializeManySparse": "out_type"}
+_PACKED["DeserializeSparse"] = "Tserialized"
+
+
+def is_of_datasets(node: Node) -> bool:
+    """Whether `numbatf.data.crossing.reading` builds the node."""
+    if node.op in _PACKED:
+        return node.get(_PACKED[node.op], None) is dtypes.variant
+    return STANDS_FOR not in node.attr and bool(_OF_DATASETS.fullmatch(node.op))
 
 
 def translates(*names: str) -> Callable[[Translator], Translator]:

@@ -1,0 +1,1 @@
+"""Datasets in GraphDefs, where TensorFlow orders their inputs otherwise and names functions."""
