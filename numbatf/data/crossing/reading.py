@@ -26,7 +26,8 @@ _HINTS = [
     "Model",
     "Optimize",
     "Options",
-    "PrivateThreadPool Rewrite",
+    "PrivateThreadPool",
+    "Rewrite",
 ]
 _SCALAR_STRINGS = {"output_types": [dtypes.string], "output_shapes": [TensorShape([])]}
 
