@@ -12,7 +12,40 @@ from numbatf.layers.geometry import channels_first
 from numbatf.layers.specs import sizes_of
 from numbatf.ops.pictures import resizing
 
-__all__ = []
+__all__ = [
+    "arange",
+    "batch_flatten",
+    "cast",
+    "cast_to_floatx",
+    "concatenate",
+    "count_params",
+    "dtype",
+    "expand_dims",
+    "flatten",
+    "gather",
+    "int_shape",
+    "is_sparse",
+    "ndim",
+    "one_hot",
+    "ones_like",
+    "permute_dimensions",
+    "repeat",
+    "repeat_elements",
+    "reshape",
+    "resize_images",
+    "resize_volumes",
+    "reverse",
+    "shape",
+    "spatial_2d_padding",
+    "spatial_3d_padding",
+    "squeeze",
+    "stack",
+    "temporal_padding",
+    "tile",
+    "to_dense",
+    "transpose",
+    "zeros_like",
+]
 
 INTERPOLATIONS = (
     "area",
@@ -27,7 +60,7 @@ INTERPOLATIONS = (
 
 
 def layout(data_format: str | None) -> str:
-    """ "channels_first" or "channels_last". None stands for `image_data_format()`."""
+    """Either "channels_first" or "channels_last". None stands for `image_data_format()`."""
     first = channels_first(image_data_format() if data_format is None else data_format)
     return "channels_first" if first else "channels_last"
 

@@ -9,7 +9,43 @@ from numbatf.graph import dtypes
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.defaults import floatx
 
-__all__ = []
+__all__ = [
+    "abs",
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "batch_dot",
+    "clip",
+    "cos",
+    "cumprod",
+    "cumsum",
+    "dot",
+    "equal",
+    "exp",
+    "greater",
+    "greater_equal",
+    "l2_normalize",
+    "less",
+    "less_equal",
+    "log",
+    "max",
+    "maximum",
+    "mean",
+    "min",
+    "minimum",
+    "not_equal",
+    "pow",
+    "prod",
+    "round",
+    "sign",
+    "sin",
+    "sqrt",
+    "square",
+    "std",
+    "sum",
+    "var",
+]
 
 
 def _unary(name: str, doc: str) -> Callable[[Any], Tensor]:

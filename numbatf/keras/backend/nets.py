@@ -12,7 +12,26 @@ from numbatf.keras.defaults import epsilon
 from numbatf.layers.geometry import per_axis
 from numbatf.layers.specs import sizes_of
 
-__all__ = []
+__all__ = [
+    "batch_normalization",
+    "bias_add",
+    "conv1d",
+    "conv2d",
+    "conv2d_transpose",
+    "conv3d",
+    "ctc_batch_cost",
+    "ctc_decode",
+    "ctc_label_dense_to_sparse",
+    "depthwise_conv2d",
+    "dropout",
+    "in_top_k",
+    "local_conv1d",
+    "local_conv2d",
+    "normalize_batch_in_training",
+    "pool2d",
+    "pool3d",
+    "separable_conv2d",
+]
 
 
 def _spelled(data_format: str | None, rank: int) -> str:

@@ -9,7 +9,7 @@ from numbatf.keras.backend.arrays import aligned
 from numbatf.recurrent import batches
 from numbatf.runtime.modes import executing_eagerly
 
-__all__ = []
+__all__ = ["rnn"]
 
 # From one step's inputs, the last output and the states, to the next output and states.
 Advance = Callable[[list[Any], Any, Any], tuple[Any, Any]]
@@ -87,7 +87,7 @@ def _unrolled(
 def _looped(
     advance: Advance, leaves: list[Any], states: Any, keep_all: bool, is_masked: bool
 ) -> tuple[Any, Any, Any]:
-    # A trial step makes the weights outside the loop, and tells the outputs' shapes. It never runs.
+    # A trial step makes the weights outside the loop, and tells the outputs' shapes. Nothing reads it.
     sample, after = advance([x[0] for x in leaves], None, states)
     # A plain cell's output is its first state, which the loop need not carry twice.
     is_state = not is_masked and bool(after) and sample is after[0]

@@ -16,7 +16,38 @@ from numbatf.ops.checks.printing import print as print_op
 from numbatf.runtime.modes import executing_eagerly
 from numbatf.train.averages import assign_moving_average
 
-__all__ = []
+__all__ = [
+    "backend",
+    "constant",
+    "eval",
+    "eye",
+    "foldl",
+    "foldr",
+    "function",
+    "gradients",
+    "in_test_phase",
+    "in_train_phase",
+    "map_fn",
+    "moving_average_update",
+    "name_scope",
+    "ones",
+    "placeholder",
+    "print_tensor",
+    "random_bernoulli",
+    "random_binomial",
+    "random_normal",
+    "random_normal_variable",
+    "random_uniform",
+    "random_uniform_variable",
+    "stop_gradient",
+    "switch",
+    "truncated_normal",
+    "update",
+    "update_add",
+    "update_sub",
+    "variable",
+    "zeros",
+]
 
 
 def backend() -> str:
