@@ -3,6 +3,7 @@
 import typing as _typing
 
 from numbatf.autodiff.custom import *
+from numbatf.eager import GradientTape, function, wrap_function
 from numbatf.formats import messages as _messages
 from numbatf.formats.exports import *
 from numbatf.ops.later import *

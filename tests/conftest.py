@@ -38,6 +38,15 @@ def graph():
 
 
 @pytest.fixture
+def v2(graph):
+    """TensorFlow 2's behaviour, for one test."""
+    from numbatf.runtime.modes import v2_behavior
+
+    with v2_behavior():
+        yield
+
+
+@pytest.fixture
 def python(tmp_path):
     """Runs Python in a process of its own, with extra environment variables."""
 

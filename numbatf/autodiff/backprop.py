@@ -1,14 +1,16 @@
 """`tf.gradients`: reverse-mode differentiation, which adds the gradients' ops to the graph."""
 
 import enum
+import itertools
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from numbatf import ops
 from numbatf.graph import sizes
 from numbatf.graph.convert import REGISTRY
 from numbatf.graph.dtypes import INEXACT, INTEGERS, DType
+from numbatf.graph.graph import get_default_graph, graph_of
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.indexed_slices import IndexedSlices
 
@@ -48,6 +50,10 @@ def gradients(
 
     It is None for an x that no y depends on. `stop_gradients` count as constants.
     """
+    if graph_of(_as_list(ys)).is_eager:
+        raise RuntimeError(
+            "tf.gradients is not supported when eager execution is enabled. Use tf.GradientTape."
+        )
     ys, xs, stops = _as_list(ys), _as_list(xs), _as_list(stop_gradients)
     weights = [None] * len(ys) if grad_ys is None else _as_list(grad_ys)
     if len(weights) != len(ys):
@@ -56,6 +62,7 @@ def gradients(
     with ops.name_scope(name, "gradients", [*ys, *xs]):
         ys = [ops.convert_to_tensor(y, name="y") for y in ys]
         xs = [_source(x) for x in xs]
+        xs = [get_default_graph().own(x) if x.graph.is_eager else x for x in xs]
         seeds = [
             _seed(y, weight, at) for at, (y, weight) in enumerate(zip(ys, weights, strict=True))
         ]
@@ -76,8 +83,9 @@ def backpropagate(
     stops: Collection[Operation] = (),
     gate: bool = False,
     kinds: Collection[DType] = INEXACT,
+    among: Iterable[Any] | None = None,
 ) -> list[Any]:
-    """The gradients of `xs`, given those of `ys`."""
+    """The gradients of `xs`, given those of `ys`. With `among`, only through those ops."""
     terms: dict[Tensor, list[Any]] = defaultdict(list)
     for y, seed in zip(ys, seeds, strict=True):
         terms[y].append(seed)
@@ -87,7 +95,7 @@ def backpropagate(
             terms[tensor] = [add_up(terms[tensor])]
         return terms[tensor][0] if terms[tensor] else None
 
-    path = between(xs, ys, kinds)
+    path = between(xs, ys, kinds) if among is None else _reached(xs, among, kinds)
     reached = {*xs, *(y for op in path for y in op.outputs)}
     for op in reversed(path):
         if op in stops or not any(terms[out] for out in op.outputs):
@@ -107,6 +115,20 @@ def backpropagate(
             if gradient is not None:
                 terms[source].append(gradient)
     return [total(x) for x in xs]
+
+
+def by_group(
+    ys: Sequence[Tensor],
+    seeds: Sequence[Any],
+    groups: Sequence[Sequence[Tensor]],
+    among: Iterable[Any],
+) -> list[Any]:
+    """For each group of tensors, such as the readings of a variable, the sum of their gradients."""
+    found = iter(backpropagate(ys, seeds, [x for group in groups for x in group], among=among))
+    terms = [
+        [dx for dx in itertools.islice(found, len(group)) if dx is not None] for group in groups
+    ]
+    return [add_up(own) if len(own) > 1 else own[0] if own else None for own in terms]
 
 
 def add_up(terms: Sequence[Any]) -> Any:
@@ -147,7 +169,7 @@ def _input_gradients(op: Operation, given: list[Any]) -> list[Any]:
             f"{len(found)} gradients were given for the {len(op.inputs)} inputs of {op!r}"
         )
     for source, gradient in zip(op.inputs, found, strict=True):
-        if isinstance(gradient, Tensor):
+        if type(gradient) is Tensor:
             what = f"The shapes of {source.name} and its gradient through '{op.name}',"
             gradient.sizes = sizes.merge(source.sizes, gradient.sizes, what)
     return found
@@ -169,8 +191,12 @@ def between(
             if source.op not in ancestors and source.op._id > earliest:
                 ancestors.add(source.op)
                 pending.append(source.op)
+    return _reached(xs, sorted(ancestors, key=lambda op: op._id), kinds)
+
+
+def _reached(xs: Sequence[Tensor], among: Iterable[Any], kinds: Collection[DType]) -> list[Any]:
     reached, path = {x for x in xs if x.dtype.base_dtype in kinds}, []
-    for op in sorted(ancestors, key=lambda op: op._id):
+    for op in among:
         if not reached.isdisjoint(op.inputs) and _is_differentiable(op):
             path.append(op)
             reached.update(y for y in op.outputs if y.dtype.base_dtype in kinds)

@@ -10,6 +10,7 @@ from numbatf.graph.bodies import CAPTURE, Body, Conditional, Repetition
 from numbatf.graph.convert import make_constant
 from numbatf.graph.dtypes import DType
 from numbatf.graph.graph import Graph, get_default_graph
+from numbatf.graph.ordering import storage_of
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor
@@ -59,6 +60,11 @@ class _Backward(Body):
         if tensor.op.type == "Const":
             return make_constant(tensor.op.attrs["value"], tensor.dtype, None)
         assert self.forward.nest is not None
+        outside = getattr(tensor.op, "outer_read", None)
+        if outside is not None:
+            held, bodies = storage_of(tensor.op.inputs[0]), self.forward.nest.bodies
+            if not any(held in body.order.written for body in bodies):
+                return self.own(outside)
         kept = self.forward.nest.export(tensor)
         return self.own(kept) if self.turn is None else self.row_like(kept, tensor)
 

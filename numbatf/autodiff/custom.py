@@ -2,13 +2,15 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from numbatf import ops
 from numbatf.autodiff import backprop
-from numbatf.graph import nest, sizes
+from numbatf.graph import defaults, nest, sizes
 from numbatf.graph.convert import REGISTRY
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Operation, Tensor
 
 __all__ = [
@@ -51,12 +53,12 @@ NoGradient = NotDifferentiable = no_gradient
 
 def _variables_behind(ys: list[Tensor], xs: list[Tensor]) -> list[Any]:
     """The trainable variables that `ys` depend on other than through `xs`."""
-    seen, pending, found = set(xs), list(ys), []
+    seen, pending, found = set(xs), [y for y in ys if not y.graph.is_eager], []
     while pending:
         tensor = pending.pop()
         if tensor not in seen:
             seen.add(tensor)
-            pending += tensor.op.inputs
+            pending += [x for x in tensor.op.inputs if not x.graph.is_eager]
             variable = getattr(tensor.op, "variable", None)
             found += [variable] if variable is not None and variable.trainable else []
     return sorted(found, key=lambda variable: variable.op._id)
@@ -70,12 +72,16 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(f)
     def decorated(*args: Any, **kwargs: Any) -> Any:
-        if kwargs:
+        graph = get_default_graph()
+        if kwargs and not graph.orders_effects:
             raise ValueError("custom_gradient takes keyword arguments only in eager execution")
-        xs = [ops.convert_to_tensor(argument) for argument in args]
-        result, gradient = f(*xs)
-        ys = [ops.convert_to_tensor(y) for y in nest.flatten(result)]
-        variables = _variables_behind(ys, xs)
+        given = [_converted(argument) for argument in nest.flatten(args)]
+        given = [graph.own(x) if isinstance(x, Tensor) and x.graph.is_eager else x for x in given]
+        xs = [x for x in given if isinstance(x, Tensor)]
+        with _noting_variables() as variables:
+            result, gradient = f(*nest.pack_sequence_as(args, given), **kwargs)
+            ys = [ops.convert_to_tensor(y) for y in nest.flatten(result)]
+        variables = list(variables) if graph.is_eager else _variables_behind(ys, xs)
         spec = inspect.getfullargspec(gradient)
         takes = "variables" in (*spec.args, *spec.kwonlyargs) or spec.varkw is not None
         if not takes and any(variable._is_resource for variable in variables):
@@ -85,18 +91,59 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
             )
         variables = variables if takes else []
 
-        def rule(op: Operation, *given: Any) -> list[Any]:
-            dys = given[: len(ys)]
+        def rule(op: Operation, *all_given: Any) -> list[Any]:
+            dys = all_given[: len(ys)]
             dxs, dvs = gradient(*dys, variables=variables) if variables else (gradient(*dys), [])
             if len(dvs) != len(variables):
                 raise ValueError("A custom gradient must return a gradient for each variable")
-            return [*[None] * len(ys), *nest.flatten(dxs), *dvs]
+            dxs = nest.flatten(dxs)
+            if len(dxs) == len(given) != len(xs):
+                dxs = [dx for dx, x in zip(dxs, given, strict=True) if isinstance(x, Tensor)]
+            return [*[None] * len(ys), *dxs, *dvs]
 
-        outputs = ops.identity_n([*ys, *xs, *variables])
-        outputs[0].op.custom_gradient = rule  # type: ignore[attr-defined]
+        outputs = with_gradient([*ys, *xs, *variables], rule)
         return nest.pack_sequence_as(result, outputs[: len(ys)])
 
     return decorated
+
+
+def _converted(argument: Any) -> Any:
+    """A tensor, unless it is something else that a method takes, such as its object."""
+    try:
+        return ops.convert_to_tensor(argument)
+    except (TypeError, ValueError):
+        return argument
+
+
+class _Readings(dict[Any, None]):
+    """Stands in for the eager tapes, to learn which trainable variables are read."""
+
+    graph = None
+
+    def note_reading(self, variable: Any, reading: Tensor) -> None:
+        if variable.trainable:
+            self[variable] = None
+
+
+@contextmanager
+def _noting_variables() -> Iterator[_Readings]:
+    readings, tapes = _Readings(), defaults.stacks.tapes
+    defaults.stacks.tapes = [readings] if get_default_graph().is_eager else tapes
+    try:
+        yield readings
+    finally:
+        defaults.stacks.tapes = tapes
+
+
+def with_gradient(tensors: Sequence[Any], rule: Callable[..., Any]) -> list[Tensor]:
+    """The same values, whose gradients `rule(op, *gradients)` gives."""
+    outputs = ops.identity_n(tensors)
+    if not outputs[0].graph.is_eager:
+        outputs[0].op.custom_gradient = rule  # type: ignore[attr-defined]
+    for tape in defaults.stacks.tapes:
+        if tape.graph is not None and tape.graph.is_eager and tape.follows(outputs):
+            tape.last_step.custom_gradient = rule
+    return outputs
 
 
 def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:
@@ -115,12 +162,18 @@ def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:
 def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
     """`f`, which its gradient calls again in place of using the values from within it."""
 
+    from numbatf.eager.tape import GradientTape
+
     @custom_gradient
     def recomputing(*xs: Any) -> Any:
         def gradient(*dys: Any, variables: Any = None) -> Any:
             with ops.control_dependencies(dys):
                 again = [ops.identity(x) for x in xs]
-            found = backprop.gradients(nest.flatten(f(*again)), [*again, *(variables or ())], dys)
+            sources = [*again, *(variables or ())]
+            with GradientTape() as tape:
+                tape.watch(sources)
+                ys = nest.flatten(f(*again))
+            found = tape.gradient(ys, sources, list(dys))
             return found if variables is None else (found[: len(xs)], found[len(xs) :])
 
         return f(*xs), gradient

@@ -42,7 +42,9 @@ class LoweringContext(RunContext):
     def own_state(self, initial: Callable[[], Any] = lambda: None, label: str = "") -> Ref:
         """A variable that belongs to this op, one in each Session. A further one needs a label."""
         key = (self.op, label) if label else self.op
-        cell = self.resources.get(key, lambda: Cell(self.op, initial()))
+        # A variable of eager execution brings its own.
+        cell = getattr(self.op, "cell", None)
+        cell = cell or self.resources.get(key, lambda: Cell(self.op, initial()))
         return Ref(cell, self.effects, self.op)
 
     def room_for(self, rows: ir.Value, most: int | None = None) -> int:

@@ -24,26 +24,35 @@ class Cell:
     op: Operation
     array: np.ndarray | None = None
     version: int = 0  # rises with each run that writes to the array
+    loan: Callable[[], Any] | None = None
+    """A weak reference to what eager tensors read the array through."""
+
+    def recall(self) -> None:
+        """Leaves those tensors a copy, so that the array can be written."""
+        loan, self.loan = self.loan and self.loan(), None
+        if loan is not None:
+            loan.array = loan.array.copy()
 
 
 class Resources:
     """All that lasts from one of a Session's runs to the next."""
+
+    epoch = 0
+    """Rises when any cell gets a new array, which outdates the plans that name the old one."""
 
     def __init__(self) -> None:
         self._items: dict[Hashable, Any] = {}
         self.capacities: dict[Operation, int] = {}
         """How many rows an op's buffer has been found to need."""
         self.prepared: MutableMapping[Hashable, Any] = weakref.WeakValueDictionary()
-        self.epoch = 0
-        """Rises when a cell gets a new array, which outdates the plans that name the old one."""
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         found = self._items.get(key)
         return self._items.setdefault(key, make()) if found is None else found
 
     def rebind(self, cell: Cell, array: np.ndarray) -> None:
-        cell.array = array
-        self.epoch += 1
+        cell.array, cell.loan = array, None
+        Resources.epoch += 1
 
 
 class Outgrown(Exception):

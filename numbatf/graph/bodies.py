@@ -11,9 +11,10 @@ import numpy as np
 from numbatf import ir
 from numbatf.graph import dtypes
 from numbatf.graph.context import Context
-from numbatf.graph.convert import make_constant
+from numbatf.graph.convert import REGISTRY, make_constant
 from numbatf.graph.dtypes import DType
 from numbatf.graph.graph import Graph, get_default_graph
+from numbatf.graph.ordering import ProgramOrder
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor
@@ -45,6 +46,10 @@ class Body(Graph):
         self.scopes, self._names, self._lock = outer.scopes, outer._names, outer._lock
         self._collections, self._unfeedable = outer._collections, outer._unfeedable
         self._unfetchable, self._operations = outer._unfetchable, {}
+        self.standing_for, self.orders_effects = {}, outer.orders_effects
+        self.order = ProgramOrder()
+        if outer.is_eager:  # which keeps no names
+            self._names = {}
         self.parameters: list[Tensor] = []
         self.captures: dict[Tensor, Tensor] = {}
         """What stands here for each tensor of the outer graph."""
@@ -82,11 +87,26 @@ class Body(Graph):
         self.parameters.append(self._argument(PARAMETER, (), dtype.base_dtype, shape))
         return self.parameters[-1]
 
+    def finish(self) -> None:
+        """Makes each result a tensor of this body, and a value and not a variable."""
+        with self.building():
+            self.results = [self.own(result) for result in self.results]
+            if self.orders_effects:
+                self.results = [
+                    REGISTRY["Identity"](y) if "_alias" in y.op.attrs else y for y in self.results
+                ]
+
+    def done(self) -> Tensor:
+        """True, once all the side effects here have happened."""
+        waits = tuple(self.order.effects)
+        with self.entered(), self.scopes.setting(controls=waits):
+            return make_constant(np.array(True), dtypes.bool, "done")
+
     def sees(self, graph: Graph) -> bool:
         return graph is self or self.outer.sees(graph)
 
     def capture(self, tensor: Tensor) -> Tensor:
-        if not self.sees(tensor.graph):
+        if not tensor.graph.is_eager and not self.sees(tensor.graph):
             return super().capture(tensor)
         source = self.outer.own(tensor)
         if source not in self.captures:
@@ -142,6 +162,7 @@ class Nest:
         self._exported: dict[Tensor, Tensor] = {}
         for body in bodies:
             body.nest = self
+        graph.note(self.op)
 
     def export(self, tensor: Tensor) -> Tensor:
         """An output, added to the op if need be, that has a tensor of one of the bodies."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from numbatf.graph import dtypes, literals
+from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.dtypes import DType
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Tensor, TensorLike
@@ -29,7 +30,7 @@ def convert_to_tensor(
 
     `dtype` is required of the result. A hint is followed only if the value can take it.
     """
-    if type(value) is Tensor and dtype is None:
+    if isinstance(value, Tensor) and (dtype is None or dtype is value.dtype):
         return value
     dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype
     hint = preferred_dtype if dtype_hint is None else dtype_hint
@@ -74,8 +75,10 @@ def dtype_within(value: Any) -> DType | None:
 
 
 def make_constant(array: np.ndarray, dtype: DType, name: str | None) -> Tensor:
-    """A Const op, which keeps `array`."""
+    """A Const op, or an eager tensor, which keeps `array`."""
     graph = get_default_graph()
+    if graph.is_eager:
+        return EagerTensor(array, dtype)
     array.flags.writeable = False
     attrs, name = {"value": array, "dtype": dtype}, graph.scope_for(name or "Const")
     return graph.add_op(REGISTRY["Const"], name, (), attrs, [(dtype, array.shape)]).outputs[0]

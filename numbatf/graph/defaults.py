@@ -17,6 +17,7 @@ class _Stacks(threading.local):
     def __init__(self) -> None:
         self.graphs: list[Graph] = []
         self.sessions: list[Any] = []
+        self.tapes: list[Any] = []  # the gradient tapes that are recording
 
 
 stacks = _Stacks()

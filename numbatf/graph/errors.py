@@ -39,6 +39,17 @@ class _CodedError(OpError):
         super().__init__(node_def, op, message, self.code if error_code is None else error_code)
 
 
+class OperatorNotAllowedInGraphError(TypeError):
+    """Python asked a symbolic tensor for what only a value has, such as its truth."""
+
+
+def for_caller(error: Exception) -> Exception:
+    """What a failed run raises. The frames in between are numbatf's own, and explain nothing."""
+    if isinstance(error, MemoryError):
+        return ResourceExhaustedError(None, None, f"Out of memory: {error}")
+    return error.with_traceback(None)
+
+
 class CancelledError(_CodedError):
     """The op was cancelled, for instance because its Session closed."""
 

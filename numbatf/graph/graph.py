@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from numbatf.graph import defaults, devices
 from numbatf.graph.dtypes import DType
+from numbatf.graph.ordering import ProgramOrder
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor
 
@@ -47,6 +48,12 @@ class Scopes(threading.local):
 class Graph:
     """A computation, as operations joined by tensors."""
 
+    is_eager = False
+    is_function = False
+    orders_effects = False
+    """Whether it is in a tf.function or is eager, so that side effects keep the program's order."""
+    order: ProgramOrder
+
     def __init__(self) -> None:
         self.seed: int | None = None
         self.scopes = Scopes()
@@ -55,6 +62,8 @@ class Graph:
         self._collections: dict[Any, list[Any]] = {}
         self._unfeedable: set[Tensor] = set()
         self._unfetchable: set[Operation] = set()
+        self.standing_for: dict[Any, Tensor] = {}
+        """The tensor here of each eager tensor, and of each cell of a variable from outside."""
         self._finalized = False
         self._lock = threading.RLock()
 
@@ -115,7 +124,17 @@ class Graph:
             op._container = scopes.container
         if op.type in scopes.gradient_overrides:
             op.attrs["_gradient_op_type"] = scopes.gradient_overrides[op.type]
+        if not definition.nests:
+            self.note(op)
         return op
+
+    def note(self, op: Operation) -> None:
+        """Puts a finished op in the program's order, and on the tapes."""
+        if self.orders_effects:
+            self.order.note(op)
+        for tape in defaults.stacks.tapes:
+            if tape.graph is self:
+                tape.record(op)
 
     def _record(
         self,
@@ -199,7 +218,15 @@ class Graph:
 
     def capture(self, tensor: Tensor) -> Tensor:
         """What stands in this graph for a tensor of a body, or in a body for one from outside."""
-        return self.own(tensor.graph.release(tensor))
+        if not tensor.graph.is_eager:
+            return self.own(tensor.graph.release(tensor))
+        if tensor not in self.standing_for:
+            from numbatf.graph.convert import make_constant
+
+            with self.entered(), self.scopes.setting(controls=(), name=""):
+                constant = make_constant(tensor.array.view(), tensor.dtype, None)  # type: ignore[attr-defined]
+            constant.op.captured, self.standing_for[tensor] = tensor, constant  # type: ignore[attr-defined]
+        return self.standing_for[tensor]
 
     def release(self, tensor: Tensor) -> Tensor:
         raise ValueError(f"{tensor} must be from the same graph as the op's other inputs")
@@ -302,11 +329,18 @@ class Graph:
                 self._names.setdefault(name.lower(), 1)
             return [self.unique_name(name) if name in self._operations else name for name in names]
 
+    @staticmethod
+    def valid_name(name: str) -> str:
+        """The nearest name that an op may have."""
+        return re.sub(r"[^A-Za-z0-9_.\-/]|^[_\-/]+", "", name) or "unnamed"
+
     def scope_for(self, name: str | None) -> str:
         """The scope that `name` opens: a new one, or if it ends in a slash, exactly that one."""
         if not name:
             return ""
         if not (_INNER_NAME if self.scopes.name else _ROOT_NAME).fullmatch(name):
+            if self.orders_effects:  # whatever works eagerly must work in a tf.function
+                return self.scope_for(self.valid_name(name))
             raise ValueError(f"'{name}' is not a valid scope name")
         return name[:-1] if name.endswith("/") else self.unique_name(name)
 
@@ -328,7 +362,10 @@ class Graph:
         """Ops made inside run only after `control_inputs`. None lifts the outer blocks' too."""
         scopes = self.scopes
         outer = scopes.controls
-        added = [self._innermost().control_op(item) for item in control_inputs or ()]
+        # What is eager has already happened.
+        items = [x for x in control_inputs or () if not getattr(x, "graph", self).is_eager]
+        items = [x for x in items if x is not None] if self.orders_effects else items
+        added = [self._innermost().control_op(item) for item in items]
         scopes.controls = () if control_inputs is None else tuple(dict.fromkeys([*outer, *added]))
         try:
             yield
@@ -352,6 +389,8 @@ class Graph:
         """Puts the ops made inside on the device of `op`, whatever outer `device` blocks say."""
         if op is None and not ignore_existing:
             raise ValueError("To reset colocation (op is None), ignore_existing must be True")
+        if getattr(op, "graph", self).is_eager:
+            return self.scopes.setting()
         op = getattr(op, "op", op)
         if not isinstance(op, Operation | None):
             raise TypeError(f"Can only colocate with an op, a tensor or a variable, not {op!r}")
@@ -422,24 +461,32 @@ class Graph:
             raise RuntimeError("Graph is finalized and cannot be modified.")
 
 
-_global_graph = Graph()
+class _Globally:
+    """The default where a thread has entered no graph."""
+
+    def __init__(self) -> None:
+        self.graph, self.is_eager = Graph(), False
+        self.eager: Any = None  # given by the `concrete` module
+
+
+globally = _Globally()
 
 
 def get_default_graph() -> Graph:
     """The innermost graph that this thread has made the default, or else the global one."""
     graphs = defaults.stacks.graphs
-    return graphs[-1] if graphs else _global_graph
+    return graphs[-1] if graphs else globally.eager if globally.is_eager else globally.graph
 
 
 def reset_default_graph() -> None:
     """Replaces the global graph with an empty one."""
-    global _global_graph
-    if defaults.stacks.graphs:
+    if any(not graph.is_eager for graph in defaults.stacks.graphs):
         raise AssertionError(
             "Do not use tf.reset_default_graph() inside `with graph.as_default()` or "
             "`with tf.Session()`. Leave the block first, or make a new Graph."
         )
-    _global_graph = Graph()
+    globally.graph = Graph()
+    globally.eager._collections.clear()
 
 
 def outermost(graph: Graph) -> Graph:
@@ -449,16 +496,25 @@ def outermost(graph: Graph) -> Graph:
     return graph
 
 
+def home_of(graph: Graph) -> Graph:
+    """The graph, or eager execution, that is outside every body and tf.function."""
+    while graph.building_function or graph.is_function:
+        graph = graph.outer  # type: ignore[attr-defined]
+    return graph
+
+
 def graph_of(values: Iterable[Any]) -> Graph:
     """The graph that an op on `values` belongs in: theirs, unless a body is being built."""
     default = get_default_graph()
-    if not default.building_function:
+    if not default.building_function and not default.is_function:
         for value in values:
             graph = (
                 graph_of(value[:1])
                 if type(value) in (list, tuple)
                 else getattr(value, "graph", None)
             )
-            if graph is not default and isinstance(graph, Graph):
+            if graph is not default and isinstance(graph, Graph) and not graph.is_eager:
+                if default.is_eager and outermost(graph).is_function:
+                    continue  # which is over: the op says so
                 return outermost(graph)
     return default

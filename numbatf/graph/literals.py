@@ -19,6 +19,11 @@ def as_array(value: Any, dtype: DType | None = None) -> tuple[np.ndarray, DType]
 
     An array converts to any dtype. A Python value must be of the right kind: 1.5 is no int32.
     """
+    # Most of an eager program's literals are plain numbers, of a size that needs no care.
+    if type(value) in (int, float) and -1e9 < value < 1e9:
+        kind = dtype or (dtypes.int32 if type(value) is int else dtypes.float32)
+        if kind is dtypes.float32 or (kind is dtypes.int32 and type(value) is int):
+            return np.array(value, kind.storage), kind
     if value is None:
         raise ValueError("None values not supported.")
     if isinstance(value, TensorShape) and not value.is_fully_defined():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from numbatf.graph import dtypes, sizes
+from numbatf.graph import dtypes
 from numbatf.graph.context import Static
 from numbatf.graph.convert import REGISTRY, convert_to_tensor, dtype_within
 from numbatf.graph.dtypes import DType
@@ -94,6 +94,9 @@ class Op:
         self.shape_only, self.moves, self.nests = shape_only, moves, nests
         self.computes = any(dtypes.float32 in allowed for allowed in types.values())
         """Whether it does arithmetic, which for 16-bit floats is then done in float32."""
+        takes_variables = any(argument.is_ref for argument in self.inputs)
+        self.is_plain = not (self.static or self.stateful or takes_variables)
+        """Whether its attributes and its inputs' dtypes and shapes settle how it is planned."""
         self.shape_rule: Rule | None = None
         self.check_rule: Rule | None = None
         self.lowering_rule: Rule | None = None
@@ -154,7 +157,13 @@ class Op:
         return rule
 
     def __call__(self, *arguments: Any, name: Any = None, **attrs: Any) -> Any:
-        """Builds the op. Returns its output, a list if it may have several, or else itself."""
+        """Builds the op. Returns its output, a list if it may have several, or else itself.
+
+        In eager execution it runs the op instead.
+        """
+        graph: Any = get_default_graph()
+        if graph.is_eager and (done := graph.execute(self, arguments, attrs)) is not NotImplemented:
+            return done
         with name_scope(name or None, self.name.lstrip("_"), arguments) as scope:
             inputs: list[Tensor] = []
             try:
@@ -280,7 +289,7 @@ class Op:
                 else None
             )
             tensor = convert_to_tensor(value, wanted, label, hint)
-        if argument.is_ref and not tensor.dtype._is_ref_dtype:
+        if argument.is_ref and not tensor.dtype._is_ref_dtype and isinstance(tensor, Tensor):
             raise TypeError(f"Input '{label}' must be a mutable tensor, such as a tf.Variable")
         found = tensor.dtype.base_dtype
         if not argument.is_mixed and bound.setdefault(argument.kind, found) is not found:
@@ -304,9 +313,7 @@ class Op:
         return list(zip(kinds, shapes, strict=True))
 
     def _explained(self, error: Exception, name: str, inputs: Sequence[Tensor]) -> Exception:
-        given = ", ".join(
-            f"{item.dtype.base_dtype.name} {sizes.text(item.sizes)}" for item in inputs
-        )
+        given = ", ".join(f"{item.dtype.base_dtype.name} {item.shape}" for item in inputs)
         text = f"{self.name}: {error}" + (f"\n  with inputs {given}" if given else "")
         kind = TypeError if isinstance(error, TypeError) else ValueError
         return kind(f"{text}\n{whereabouts(name, self.name, user_line())}")

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from numbatf.graph import defaults
-from numbatf.graph.graph import Graph, get_default_graph, graph_of, outermost
+from numbatf.graph.graph import Graph, get_default_graph, graph_of, home_of
 
 __all__ = [
     "GraphKeys",
@@ -53,9 +53,10 @@ def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContex
 
 @contextmanager
 def init_scope() -> Iterator[None]:
-    """Ops made inside go outside any cond or loop, and wait for no control dependencies."""
-    graph = outermost(get_default_graph())
-    with graph.entered(), graph.control_dependencies(None):
+    """Ops made inside go outside any cond, loop or tf.function, and wait for nothing."""
+    inner = get_default_graph()
+    graph = home_of(inner)
+    with graph.entered(), graph.scopes.setting(controls=(), name=inner.scopes.name):
         yield
 
 

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any, overload
 
-from numbatf.graph import sizes
+from numbatf.graph import behaviour, sizes
 from numbatf.graph.sizes import Shape
 
 
@@ -35,6 +35,8 @@ def _comparison(function: Callable[[int, int], bool]) -> Any:
 
 
 def _size(value: Any) -> int | None:
+    if type(value) is int and value >= 0:
+        return value
     if value is None or isinstance(value, Dimension):
         return dimension_value(value)
     size = int(value) if isinstance(value, float | str) or hasattr(value, "__array__") else value
@@ -181,7 +183,8 @@ class TensorShape:
     def __getitem__(self, key: slice) -> TensorShape: ...
     def __getitem__(self, key: int | slice) -> Any:
         if not isinstance(key, slice):
-            return Dimension(None if self.sizes is None else self.sizes[key])
+            size = None if self.sizes is None else self.sizes[key]
+            return size if behaviour.int_dimensions else Dimension(size)
         if self.sizes is not None:
             return TensorShape(self.sizes[key])
         if key.step is not None:
@@ -191,7 +194,8 @@ class TensorShape:
         return TensorShape(None if unknown else [None] * (key.stop - start))
 
     def __iter__(self) -> Iterator[Any]:
-        return map(Dimension, self._known_rank("iteration"))
+        known = self._known_rank("iteration")
+        return iter(known) if behaviour.int_dimensions else map(Dimension, known)
 
     def __len__(self) -> int:
         return len(self._known_rank("len()"))
@@ -211,13 +215,18 @@ class TensorShape:
         except (TypeError, ValueError):
             return NotImplemented
         # As with Dimension, two unknown sizes are not known to be equal.
-        return self.sizes == theirs and (theirs is None or None not in theirs)
+        is_sure = behaviour.int_dimensions or theirs is None or None not in theirs
+        return self.sizes == theirs and is_sure
+
+    def __hash__(self) -> int:
+        return hash(self.sizes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TensorShape, (self.sizes,)
 
     def __repr__(self) -> str:
-        return f"TensorShape({self.dims})"
+        plain = behaviour.int_dimensions and self.sizes is not None
+        return f"TensorShape({self.as_list() if plain else self.dims})"
 
     def __str__(self) -> str:
         return sizes.text(self.sizes)

@@ -4,13 +4,17 @@ import math
 from collections.abc import Iterable
 from typing import TypeAlias, TypeGuard
 
+from numbatf.graph import behaviour
+
 Size: TypeAlias = int | None
 Sizes: TypeAlias = tuple[Size, ...]
 Shape: TypeAlias = Sizes | None
 
 
 def text(shape: Shape) -> str:
-    return "<unknown>" if shape is None else str(shape).replace("None", "?")
+    if shape is None:
+        return "<unknown>"
+    return str(shape) if behaviour.int_dimensions else str(shape).replace("None", "?")
 
 
 def rank(shape: Shape) -> int | None:

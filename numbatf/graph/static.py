@@ -39,7 +39,8 @@ def static_of(tensor: Tensor) -> Static:
 
 def _has_gaps(tensor: Tensor, array: np.ndarray) -> bool:
     return (
-        tensor.op.type != "Const"
+        not tensor.graph.is_eager
+        and tensor.op.type != "Const"
         and array.dtype.kind == "i"
         and array.itemsize >= 4
         and _UNKNOWN in array
@@ -48,7 +49,7 @@ def _has_gaps(tensor: Tensor, array: np.ndarray) -> bool:
 
 def _fold(tensor: Tensor) -> np.ndarray | None:
     """Each tensor is folded once, so a long chain costs linear time and no recursion."""
-    pending = [tensor.op]
+    pending = [] if tensor.graph.is_eager else [tensor.op]
     while not hasattr(tensor, "_folded"):
         op = pending[-1]
         foldable = _is_foldable(op)

@@ -7,11 +7,12 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from numbatf.graph import defaults, devices, sizes
+from numbatf.graph import behaviour, defaults, devices, errors, sizes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.sizes import Shape
@@ -34,8 +35,39 @@ def _operator(name: str, swapped: bool = False) -> Callable[..., Tensor]:
     return method
 
 
+def _equality(name: str, same: bool) -> Callable[[Any, Any], Any]:
+    def method(self: Any, other: Any) -> Any:
+        # numbatf itself looks for tensors in lists, so its own `==` is always identity.
+        if behaviour.elementwise_equality and other is not None and not is_own(sys._getframe(1)):
+            return OPERATORS[name](self, other)
+        return (self is other) == same if isinstance(other, TensorLike) else NotImplemented
+
+    return method
+
+
+class Reference:
+    """A tensor or a variable as a key, since in TensorFlow 2 its own `==` is elementwise."""
+
+    __slots__ = ("_held",)
+
+    def __init__(self, held: Any) -> None:
+        self._held = held
+
+    def deref(self) -> Any:
+        return self._held
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and self._held is other._held
+
+    def __hash__(self) -> int:
+        return id(self._held)
+
+    def __repr__(self) -> str:
+        return f"<Reference wrapping {self._held!r}>"
+
+
 class TensorLike:
-    """A tensor, or what stands for one, such as a variable. `==` compares identity."""
+    """A tensor, or what stands for one, such as a variable."""
 
     __slots__ = ()
     __array_priority__ = 100  # NumPy then leaves `array * tensor` to the tensor
@@ -59,9 +91,19 @@ class TensorLike:
     __gt__, __ge__ = _operator("gt"), _operator("ge")
     __neg__, __abs__, __invert__ = _operator("neg"), _operator("abs"), _operator("invert")
     __getitem__ = _operator("getitem")
+    __eq__, __ne__ = _equality("eq", True), _equality("ne", False)
+    __hash__ = object.__hash__
+
+    def ref(self) -> Reference:
+        """A stand-in that can be in a set or be a key of a dict."""
+        return Reference(self)
+
+    experimental_ref = ref
 
     def __iter__(self) -> Iterator[Tensor]:
-        raise TypeError(f"{self!r} cannot be iterated over in a graph; use tf.unstack or tf.map_fn")
+        raise errors.OperatorNotAllowedInGraphError(
+            f"{self!r} cannot be iterated over in a graph; use tf.unstack or tf.map_fn"
+        )
 
 
 class Tensor(TensorLike):
@@ -85,8 +127,20 @@ class Tensor(TensorLike):
     def shape(self) -> TensorShape:
         return TensorShape(self.sizes)
 
+    @property
+    def ndim(self) -> int | None:
+        return sizes.rank(self.sizes)
+
     def get_shape(self) -> TensorShape:
         return self.shape
+
+    @property
+    def numpy(self) -> Any:
+        raise AttributeError(
+            f"The symbolic tensor {self.name} has no `numpy`, as it has no value until its graph "
+            "runs. In a tf.function, return it, or use tf.print or tf.py_function; for Keras, "
+            "compile with run_eagerly=True. In a Session, fetch it."
+        )
 
     def set_shape(self, shape: Any) -> None:
         """Adds to what is known of the static shape."""
@@ -103,7 +157,7 @@ class Tensor(TensorLike):
         return self
 
     def __bool__(self) -> NoReturn:
-        raise TypeError(
+        raise errors.OperatorNotAllowedInGraphError(
             f"Using a `tf.Tensor` as a Python `bool` is not allowed: {self.name} has no value "
             "until it is run. Use `is not None` to test for a tensor, or tf.cond to branch on one."
         )
@@ -256,13 +310,16 @@ class Operation:
         return str(self.node_def)
 
 
+def is_own(frame: FrameType) -> bool:
+    """Whether a frame is numbatf's, and not a program's."""
+    path = frame.f_code.co_filename
+    return path.startswith(_PACKAGE) and not path.startswith(_EXAMPLES)
+
+
 def user_line() -> tuple[str, int, str]:
     """The file, line and function of the innermost caller outside numbatf."""
     frame = sys._getframe(2)
-    while frame.f_back is not None:
-        path = frame.f_code.co_filename
-        if not path.startswith(_PACKAGE) or path.startswith(_EXAMPLES):
-            break
+    while frame.f_back is not None and is_own(frame):
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name
 

@@ -14,8 +14,7 @@ import numpy as np
 
 from numbatf import ops
 from numbatf.graph import dtypes, nest
-from numbatf.graph.graph import Graph, get_default_graph, graph_of
-from numbatf.graph.scopes import outermost
+from numbatf.graph.graph import Graph, get_default_graph, graph_of, home_of
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation, TensorLike
 from numbatf.layers import named
@@ -42,7 +41,7 @@ def snake_case(name: str, letters: str = "a-z0-9") -> str:
 
 def name_counts() -> collections.Counter[str]:
     """How often each name has been given to a layer in the default graph."""
-    return _name_counts.setdefault(outermost(get_default_graph()), collections.Counter())
+    return _name_counts.setdefault(home_of(get_default_graph()), collections.Counter())
 
 
 def numbered_name(base: str, first: int) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 
 from numbatf import ir, ops
 from numbatf.graph import dtypes, literals, nest, sizes
+from numbatf.graph.concrete import EAGER, Concrete
 from numbatf.graph.context import Context, Static
 from numbatf.graph.convert import dtype_within, make_constant
 from numbatf.graph.dtypes import FLOATS, INDICES, DType
@@ -48,7 +49,11 @@ def constant(
 ) -> Tensor:
     """A tensor of `value`. If `shape` needs more elements, the last one repeats."""
     if dtype_within(value) is not None:
-        raise TypeError("tf.constant takes no tensors; use tf.convert_to_tensor or tf.stack")
+        if not all(isinstance(x, Concrete) for x in nest.flatten(value) if ops.is_tensor(x)):
+            raise TypeError("tf.constant takes no tensors; use tf.convert_to_tensor or tf.stack")
+        with EAGER.entered():
+            tensor = ops.convert_to_tensor(value, dtype)
+        value, dtype = tensor.array, tensor.dtype
     array, found = literals.as_array(value, dtype and dtypes.as_dtype(dtype).base_dtype)
     if shape is not None:
         wanted = tuple(int(size) for size in shape)
@@ -82,11 +87,18 @@ def _feedable(default: Any = None) -> AbstractContextManager[None]:
     """Leaves any cond or loop, as nothing in one can be fed, unless `default` comes from there."""
     graphs = [item.graph for item in nest.flatten(default) if isinstance(item, Tensor)]
     stays = any(graph.building_function for graph in graphs)
-    return init_scope() if get_default_graph().building_function and not stays else nullcontext()
+    default = get_default_graph()
+    leaves = default.building_function and not default.orders_effects and not stays
+    return init_scope() if leaves else nullcontext()
 
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
     """A tensor whose value is given in `feed_dict`. A size of None may differ from run to run."""
+    if get_default_graph().is_eager:
+        raise RuntimeError(
+            "tf.placeholder() is not compatible with eager execution. Call "
+            "tf.compat.v1.disable_eager_execution() first, or use the arguments of a tf.function."
+        )
     with _feedable():
         return PLACEHOLDER(dtype=dtype, shape=TensorShape(shape), name=name)
 

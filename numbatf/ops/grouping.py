@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from numbatf import ops
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation
 from numbatf.runtime.fetches import flatten
@@ -16,7 +17,7 @@ NO_OP.lowering(lambda: None)
 
 def no_op(name: str | None = None) -> Operation:
     """An op that does nothing but wait for its control dependencies."""
-    return NO_OP(name=name)
+    return None if get_default_graph().is_eager else NO_OP(name=name)  # type: ignore[return-value]
 
 
 def group(*inputs: Any, **kwargs: Any) -> Operation:
@@ -25,6 +26,8 @@ def group(*inputs: Any, **kwargs: Any) -> Operation:
     if kwargs:
         raise ValueError(f"Unknown keyword arguments: {', '.join(kwargs)}")
     items = flatten(inputs)
+    if get_default_graph().orders_effects:  # where an op that has run already gives None
+        items = [item for item in items if item is not None]
     for item in items:
         if not hasattr(item, "graph"):
             raise TypeError(f"tf.group() expects tensors and ops, not {item!r}")
@@ -54,7 +57,7 @@ def after(dependencies: Iterable[Any], output: Any, name: str | None = None) -> 
         ops.name_scope(name, "control_dependency", [output]) as scope,
         ops.control_dependencies(dependencies),
     ):
-        if isinstance(output, Operation):
+        if isinstance(output, Operation | None):
             return group(output, name=scope)
         if hasattr(output, "with_values"):
             return output.with_values(ops.identity(output.values, scope))

@@ -1,6 +1,7 @@
 """Random tensors. Given both seeds, they are the values that TensorFlow gives."""
 
 import math
+import random
 import secrets
 from typing import Any
 
@@ -11,7 +12,7 @@ from numbatf.compiler.lower import LoweringContext
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.context import Context
 from numbatf.graph.dtypes import FLOATS, INDICES, DType
-from numbatf.graph.graph import get_default_graph
+from numbatf.graph.graph import get_default_graph, outermost
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.common import shape_tensor
@@ -23,11 +24,18 @@ __all__ = ["get_seed", "random_normal", "random_uniform", "set_random_seed", "tr
 Known = tuple[int, ...]
 SEEDS = {"seed": 0, "seed2": 0}
 _DEFAULT_GRAPH_SEED, _SEED_LIMIT = 87654321, 2**31 - 1
+_op_seeds = random.Random()  # for eager ops, drawn as TensorFlow draws them
 
 
 def set_random_seed(seed: int | None) -> None:
     """Seeds the default graph, so that its random ops repeat from one Session to the next."""
-    get_default_graph().seed = seed
+    graph = get_default_graph()
+    graph.seed = seed
+    if graph.is_eager:
+        from numbatf.runtime import executing
+
+        _op_seeds.seed(seed)
+        executing.restart_generators()
 
 
 def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
@@ -36,6 +44,12 @@ def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
     if graph.seed is None and op_seed is None:
         return None, None
     first = _DEFAULT_GRAPH_SEED if graph.seed is None else int(graph.seed) % _SEED_LIMIT
+    if op_seed is None and outermost(graph).is_eager:
+        from numbatf.runtime.executing import DrawnSeed
+
+        return first, DrawnSeed(_op_seeds.randint(0, _SEED_LIMIT) % _SEED_LIMIT)
+    if op_seed is None and graph.orders_effects:
+        op_seed = next(outermost(graph).op_seeds)  # type: ignore[attr-defined]
     second = int(graph.version if op_seed is None else op_seed) % _SEED_LIMIT
     # Two zeros would mean "not seeded".
     return (first, second) if first or second else (0, _SEED_LIMIT)

@@ -1,7 +1,6 @@
 """Slices: `tf.slice`, `tf.strided_slice` and `x[...]`."""
 
 import builtins
-import functools
 import numbers
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
@@ -9,10 +8,12 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from numbatf import ir, ops
-from numbatf.graph import dtypes, sizes
+from numbatf.graph import defaults, dtypes, sizes
+from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.context import Context, Static
 from numbatf.graph.convert import dtype_within
 from numbatf.graph.dtypes import INDICES
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.record import Op
 from numbatf.graph.shapes import Dimension
 from numbatf.graph.sizes import Shape, Size
@@ -295,10 +296,16 @@ def _(*inputs: ir.Value, out: Known, context: Context) -> ir.Value:
     return ir.put(zeros_of(out, dy.dtype), dy, strides, start, offset)
 
 
-def _assignable(result: Tensor, var: Any = None) -> Tensor:
-    """Gives a slice its `assign` method, which writes to that part of `var`."""
-    assign = _refuse if var is None else functools.partial(ops.state.assign_slice, var, result)
-    result.assign = assign  # type: ignore[attr-defined]
+def _assignable(x: Any, bounds: Sequence[Any], masks: Any, name: str | None, var: Any) -> Tensor:
+    """A slice with an `assign` method, which writes to that part of `var` and outputs the whole."""
+    result = STRIDED_SLICE(x, *bounds, name=name, **masks)
+    label = None if result.graph.is_eager else f"{result.op.name}/_assign"
+    bounds = bounds if result.graph.is_eager else result.op.inputs[1:]
+
+    def assign(value: Any, name: str | None = None) -> Tensor:
+        return ops.state.SLICE_ASSIGN(var, *bounds, value, name=name or label, **masks)
+
+    result.assign = _refuse if var is None else assign
     return result
 
 
@@ -326,16 +333,22 @@ def strided_slice(
     bits = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
     strides = ops.ones_like(begin) if strides is None else strides
     masks = dict(zip(_MASKS, bits, strict=True))
-    return _assignable(STRIDED_SLICE(input_, begin, end, strides, name=name, **masks), var)
+    return _assignable(input_, (begin, end, strides), masks, name, var)
 
 
-def getitem(x: Any, key: Any) -> Tensor:
+def getitem(x: Any, key: Any, var: Any = None) -> Tensor:
     """x[key], for integers or scalar tensors, slices, `...` and `tf.newaxis`, or for one mask."""
     if isinstance(key, bool) or getattr(getattr(key, "dtype", None), "name", None) in (
         "bool",
         "bool_ref",
     ):
         return ops.boolean_mask(x, key)
+    if (
+        type(x) is EagerTensor
+        and not defaults.stacks.tapes
+        and (part := _taken(x, key)) is not None
+    ):
+        return part
     masks, spec = dict(_MASKS), []
     for entry, item in enumerate(key if isinstance(key, list | tuple) else [key]):
         flags = {"ellipsis_mask": item is Ellipsis, "new_axis_mask": item is None}
@@ -356,7 +369,25 @@ def getitem(x: Any, key: Any) -> Tensor:
         parts = [
             ops.convert_to_tensor([row[at] for row in spec], dtype, "stack") for at in range(3)
         ]
-        return _assignable(STRIDED_SLICE(x, *parts, name=scope, **masks))
+        return _assignable(x, parts, masks, scope, var)
+
+
+def _taken(x: EagerTensor, key: Any) -> Tensor | None:
+    """NumPy slices as the op does, and needs no plan for each new position."""
+    items = key if type(key) is tuple else (key,)
+    for item in items:
+        for bound in (item.start, item.stop, item.step) if type(item) is builtins.slice else [item]:
+            is_whole = isinstance(bound, EagerTensor) and bound.dtype in INDICES and not bound.sizes
+            if type(bound) is not int and bound is not None and bound is not ... and not is_whole:
+                return None
+    if not get_default_graph().is_eager:
+        return None
+    items = tuple(int(item) if isinstance(item, EagerTensor) else item for item in items)
+    try:
+        part = x.array[items if ... in items else (*items, ...)]
+    except (IndexError, ValueError):
+        return None  # the op explains
+    return EagerTensor(part.copy(), x.dtype)
 
 
 def _index(item: Any) -> Any:

@@ -113,11 +113,9 @@ def _(ref: Ref, *inputs: ir.Value, context: LoweringContext) -> Ref:
     return ref.write(ir.put(old, value, strides, start, offset))
 
 
-def assign_slice(ref: Any, sliced: Tensor, value: Any, name: str | None = None) -> Tensor:
-    """Sets the part of a variable that `sliced` reads, and outputs the whole."""
-    name = name or f"{sliced.op.name}/_assign"
-    masks = {mask: sliced.op.attrs[mask] for mask in SLICE_ASSIGN.attrs}
-    return SLICE_ASSIGN(ref, *sliced.op.inputs[1:], value, name=name, **masks)
+def op_of(output: Any) -> Any:
+    """The op that has this output. In eager execution it is over, and this is None."""
+    return None if output.graph.is_eager else output.op
 
 
 COUNT_UP_TO = Op(

@@ -15,6 +15,7 @@ from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation
 from numbatf.ir import Value
 from numbatf.ops.indexed_slices import IndexedSlices
+from numbatf.ops.state import op_of
 from numbatf_kernels.cpu.sifting import sum_repeats
 
 Formula = Callable[..., Sequence[Value]]
@@ -44,8 +45,10 @@ class Update:
         """Builds the sparse op if the gradient is IndexedSlices, and otherwise the dense one."""
         grad, at = inputs[self._at], self._at
         if not isinstance(grad, IndexedSlices):
-            return self.dense(*inputs, **attrs).op
-        return self.sparse(*inputs[:at], grad.values, grad.indices, *inputs[at + 1 :], **attrs).op
+            return op_of(self.dense(*inputs, **attrs))
+        return op_of(
+            self.sparse(*inputs[:at], grad.values, grad.indices, *inputs[at + 1 :], **attrs)
+        )
 
     def _op(self, name: str, grad: str, **types: Any) -> Op:
         special = {"grad": grad, "global_step": "global_step: int64"}

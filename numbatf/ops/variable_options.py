@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from numbatf.graph import behaviour
+
 # The collections of a graph's scopes and named variables. Only string keys are ever exported.
 SCOPE_KEY, STORE_KEY = ("__varscope",), ("__variable_store",)
 
@@ -55,24 +57,19 @@ class SaveSliceInfo(NamedTuple):
         return " ".join([*map(str, self.full_shape), ":".join(f"{a},{b}" for a, b in spans)])
 
 
-_resource_default = False
-
-
 def enable_resource_variables() -> None:
     """Makes `use_resource=True` the default, which gives variables a dtype without `_ref`."""
-    global _resource_default
-    _resource_default = True
+    behaviour.resource_variables = True
 
 
 def disable_resource_variables() -> None:
     """Makes `use_resource=False` the default, as it is at the start."""
-    global _resource_default
-    _resource_default = False
+    behaviour.resource_variables = False
 
 
 def resource_variables_enabled() -> bool:
     """The default of `use_resource`."""
-    return _resource_default
+    return behaviour.resource_variables
 
 
 class _Creators(threading.local):

@@ -11,7 +11,7 @@ from numbatf import ops
 from numbatf.compiler.prune import prune
 from numbatf.graph import defaults, sizes
 from numbatf.graph.dtypes import DType
-from numbatf.graph.graph import Graph, graph_of
+from numbatf.graph.graph import Graph, get_default_graph, graph_of, home_of
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation, Tensor, TensorLike
@@ -52,11 +52,18 @@ class _Creatable(type):
     """Lets `variable_creator_scope` step in when `tf.Variable(...)` is called."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        if cls is not Variable or not variable_options.creators.stack:
+        if cls is not Variable:
             return super().__call__(*args, **kwargs)
+        make: Callable[..., Any] = super().__call__
+        if home_of(get_default_graph()).is_eager:
+            from numbatf.ops.live_variables import ResourceVariable
+
+            make = ResourceVariable
+        if not variable_options.creators.stack:
+            return make(*args, **kwargs)
         bound = Variable.__signature__.bind(*args, **kwargs)
         bound.apply_defaults()
-        return variable_options.through_creators(super().__call__, bound.arguments)
+        return variable_options.through_creators(make, bound.arguments)
 
 
 def _scatter(name: str) -> Callable[..., Tensor]:
@@ -121,11 +128,24 @@ class Variable(TensorLike, metaclass=_Creatable):
             use_resource = ops.get_variable_scope().use_resource if _has_scopes() else None
         self._is_resource = resource_variables_enabled() if use_resource is None else use_resource
         self.constraint = constraint
+        self._create(initial_value, name, dtype, shape, validate_shape)
+        keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
+        self._collect(keys + [GraphKeys.TRAINABLE_VARIABLES] * bool(self.trainable))
+
+    def _collect(self, keys: Sequence[str]) -> None:
+        self.graph.add_to_collections(keys, self)
+
+    def _create(
+        self, initial_value: Any, name: str | None, dtype: Any, shape: Any, validate_shape: bool
+    ) -> None:
         values = [] if callable(initial_value) else [initial_value]
-        if isinstance(initial_value, Tensor) and initial_value.graph.building_function:
+        if (
+            isinstance(initial_value, Tensor)
+            and home_of(initial_value.graph) is not initial_value.graph
+        ):
             raise ValueError(
-                f"A variable's initial value, {initial_value.name}, is from inside a loop or a "
-                "conditional. Pass a function that builds it, such as a lambda."
+                f"A variable's initial value, {initial_value.name}, is from inside a loop, a "
+                "conditional or a function. Pass a function that builds it, such as a lambda."
             )
         with (
             graph_of(values).as_default(),
@@ -151,9 +171,6 @@ class Variable(TensorLike, metaclass=_Creatable):
             ).op
             self._snapshot = ops.identity(self._variable, "read")
             self._snapshot.op.attrs["_alias"] = True
-        keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
-        keys += [GraphKeys.TRAINABLE_VARIABLES] if self.trainable else []
-        self.graph.add_to_collections(keys, self)
 
     @property
     def op(self) -> Operation:
@@ -284,9 +301,7 @@ class Variable(TensorLike, metaclass=_Creatable):
 
     def __getitem__(self, key: Any) -> Tensor:
         """A slice of the value, with an `assign` method that sets that part of the variable."""
-        sliced: Any = self._snapshot[key]
-        sliced.assign = functools.partial(state.assign_slice, self, sliced)
-        return sliced
+        return ops.slicing.getitem(self, key, self)
 
     def _set_save_slice_info(self, save_slice_info: variable_options.SaveSliceInfo) -> None:
         self._save_slice_info = save_slice_info
@@ -295,6 +310,9 @@ class Variable(TensorLike, metaclass=_Creatable):
         return self._save_slice_info
 
     def _as_tensor(self, as_ref: bool = False) -> Tensor:
+        graph = get_default_graph()
+        if graph.orders_effects and not graph.is_eager and not as_ref:
+            return ops.live_variables.read_in(graph, self._variable)
         return self._variable if as_ref else self._snapshot
 
     def _as_graph_element(self) -> Tensor:
@@ -316,8 +334,8 @@ def _has_scopes() -> bool:
     return bool(ops.get_collection(variable_options.SCOPE_KEY))
 
 
-def _result(output: Tensor, read_value: bool) -> Tensor | Operation:
-    return output if read_value else output.op
+def _result(output: Tensor, read_value: bool) -> Tensor | Operation | None:
+    return output if read_value else state.op_of(output)
 
 
 def _guarded(initial: Tensor) -> Tensor:

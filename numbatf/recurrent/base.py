@@ -7,6 +7,7 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import dtypes
+from numbatf.graph.shapes import dimension_value
 from numbatf.graph.tensor import Tensor
 from numbatf.layers.base import Layer
 from numbatf.layers.component import parts_of
@@ -82,7 +83,9 @@ class RNNCell(Layer):
         """`zero_state`, for the batch size and dtype that are given or that `inputs` has."""
         if inputs is not None:
             inputs = ops.convert_to_tensor(inputs, name="inputs")
-            if batch_size is not None and ops.get_static_value(batch_size) != inputs.shape[0].value:
+            if batch_size is not None and ops.get_static_value(batch_size) != dimension_value(
+                inputs.shape[0]
+            ):
                 raise ValueError(f"batch_size is {batch_size}, but the inputs are {inputs}")
             if dtype is not None and inputs.dtype != dtype:
                 raise ValueError(f"dtype is {dtype!r}, but the inputs are {inputs}")

@@ -4,13 +4,13 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import nest, sizes
-from numbatf.graph.shapes import TensorShape
+from numbatf.graph.shapes import TensorShape, dimension_value
 from numbatf.graph.tensor import Tensor, TensorLike
 
 
 def size_along(x: Any, axis: int) -> Any:
     """A size as a number if it is known, and otherwise as a tensor."""
-    size = TensorShape(x.shape)[axis].value
+    size = dimension_value(TensorShape(x.shape)[axis])
     return ops.shape(x)[axis] if size is None else size
 
 
@@ -29,7 +29,7 @@ def _as_shape(size: Any) -> TensorShape:
         return TensorShape(size)
     vector = ops.reshape(size, [-1])
     known = ops.get_static_value(vector, partial=True)
-    count = vector.shape[0].value
+    count = dimension_value(vector.shape[0])
     return TensorShape(list(known) if known is not None else count and [None] * count)
 
 

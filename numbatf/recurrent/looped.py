@@ -5,6 +5,7 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import nest, sizes
+from numbatf.graph.shapes import dimension_value
 from numbatf.graph.tensor import Tensor
 from numbatf.recurrent import batches
 from numbatf.recurrent.base import Step, check_cell, first_state
@@ -169,7 +170,7 @@ def raw_rnn(
         state = nest.map_structure(batches.tensor_or_array, state)
         batch = nest.flatten(inputs)[0].shape[:1]
         if example is None:
-            dtype, rows = nest.flatten(state)[0].dtype, batch[0].value
+            dtype, rows = nest.flatten(state)[0].dtype, dimension_value(batch[0])
             arrays = nest.map_structure(
                 lambda size: batches.growing(dtype, batches.batch_shape(rows, size)),
                 cell.output_size,

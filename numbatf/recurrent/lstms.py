@@ -6,7 +6,7 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import dtypes
-from numbatf.graph.shapes import TensorShape
+from numbatf.graph.shapes import TensorShape, dimension_value
 from numbatf.graph.tensor import Tensor
 from numbatf.ops import neural
 from numbatf.recurrent import batches, gates
@@ -270,7 +270,7 @@ class ConvLSTMCell(RNNCell):
     def call(self, inputs: Tensor, state: Any) -> Step:
         memory, output = state
         both, size = gates.joined([inputs, output]), 4 * self._channels
-        shape = [*self._window, both.shape[-1].value, size]
+        shape = [*self._window, dimension_value(both.shape[-1]), size]
         kernel = ops.get_variable("kernel", shape, both.dtype, self._initializer)
         sums = neural.convolution(both, kernel, "SAME")
         if self._use_bias:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from numbatf.graph import literals, sizes
+from numbatf.graph.concrete import Concrete
 from numbatf.graph.graph import Graph
 from numbatf.graph.tensor import Tensor, TensorLike
 
@@ -44,14 +45,14 @@ def resolve(graph: Graph, key: Any) -> Tensor:
 
 def as_array(tensor: Tensor, value: Any) -> np.ndarray:
     """A C-ordered array of the tensor's dtype: `value` itself, if it is one."""
-    if isinstance(value, Tensor):
+    if isinstance(value, Tensor) and not value.graph.is_eager:
         raise TypeError(
             f"The value of a feed cannot be a tf.Tensor, as it is for {tensor.name}. Feed Python "
             "numbers, strings, lists or NumPy arrays."
         )
     storage = tensor.dtype.storage
     try:
-        if isinstance(value, TensorLike):
+        if isinstance(value, TensorLike) and not isinstance(value, Concrete):
             raise ValueError("a variable has no value outside a Session")
         if storage.hasobject:
             return literals.as_strings(value)

@@ -227,6 +227,8 @@ class Stage:
         fresh = range(borrowed, borrowed + len(outputs))
         self._is_bare = self._results == list(fresh) and not self._hosts and not self._rebound
         made = [place[y] for y in produced if y.op.definition.gives_away]
+        self.is_plain = self._is_bare and self.next is None and not effects.may_restart
+        """Whether `run` does all the work, and keeps and returns nothing of what it is given."""
         self._give_away({*fresh, *made, *(place[value] for value in reused)} - kept)
         self._compile(machine, lowering, live, outputs, rebound, reused)
 
@@ -306,6 +308,9 @@ class Stage:
             arrays = (arena, *live, *outputs)
             for kept in self._prepared:
                 kept.refresh()
+            for cell in self._written:
+                if cell.loan is not None:
+                    cell.recall()
             if self._locks:
                 with machine.update_lock:
                     stopped = trace.play(program, arrays) if trace else program.play(arrays)
@@ -322,7 +327,7 @@ class Stage:
         pool = live + self._constants + outputs
         for cell, at in self._rebound:
             is_own = at >= self._borrowed or (at in self._adopted and _is_aligned(pool[at]))
-            machine.rebind(cell, pool[at] if is_own else _aligned_copy(pool[at]))
+            machine.rebind(cell, pool[at] if is_own else aligned_copy(pool[at]))
         for context, places in self._hosts:
             given = [pool[at] for at in places]
             pool += trace.compute(context, given) if trace else context.compute(given)
@@ -384,7 +389,7 @@ def _is_plain(value: ir.Value) -> bool:
     return isinstance(value, Constant) or (value.is_constant and small)
 
 
-def _aligned_copy(array: np.ndarray) -> np.ndarray:
+def aligned_copy(array: np.ndarray) -> np.ndarray:
     if array.dtype.hasobject:
         return array.copy()
     copy = memory.aligned_empty(array.shape, array.dtype)

@@ -13,7 +13,7 @@ import numpy as np
 
 from numbatf.compiler.prune import prune
 from numbatf.graph import defaults, errors
-from numbatf.graph.graph import Graph, get_default_graph
+from numbatf.graph.graph import Graph, get_default_graph, globally
 from numbatf.graph.tensor import Tensor
 from numbatf.runtime import feeds, fetches, waiting
 from numbatf.runtime.partial import PartialRun
@@ -58,7 +58,8 @@ class Session:
             raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
         _check_target(target)
         self._config, self._settings = config, Settings.of(config)
-        self._graph = get_default_graph() if graph is None else graph
+        graph = get_default_graph() if graph is None else graph
+        self._graph = globally.graph if graph.is_eager else graph
         self._machine: Machine | None = Machine(self._settings.thread_limit)
         self._machine.waits.timeout_in_ms = self._settings.timeout_in_ms
         # Threads that work ahead for a Session must end even if it is dropped, and not closed.
@@ -121,11 +122,8 @@ class Session:
             arrays.append(value)
         try:
             arrays = plan.run(machine, arrays)
-        except MemoryError as error:
-            raise errors.ResourceExhaustedError(None, None, f"Out of memory: {error}") from None
-        except errors.OpError as error:
-            # The frames in between are numbatf's own, and say nothing about the cause.
-            raise error.with_traceback(None) from error.__cause__
+        except (errors.OpError, MemoryError) as error:
+            raise errors.for_caller(error) from error.__cause__
         values = []
         for at in plan.places:
             values.append(None if at is None else arrays[at] if arrays[at].ndim else arrays[at][()])

@@ -8,6 +8,7 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import dtypes, sizes
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Tensor
@@ -22,6 +23,13 @@ class TensorArray:
     It is one dense buffer, written in place. So an element may be written or read again whatever
     `clear_after_read` says, and one that was never written is zeros.
     """
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        if cls is TensorArray and (args or kwargs) and get_default_graph().is_eager:
+            from numbatf.ops.flow.listed import EagerTensorArray
+
+            return super().__new__(EagerTensorArray)
+        return super().__new__(cls)
 
     def __init__(
         self,
@@ -45,9 +53,12 @@ class TensorArray:
         self._infer_shape = infer_shape
         # One list for all the arrays that come from this one, so a loop's write informs them all.
         self._element: list[Shape] = [TensorShape(element_shape).sizes]
+        self._create(size, name)
+
+    def _create(self, size: Any, name: str | None) -> None:
         with ops.name_scope(name, "TensorArray", [size]) as scope:
             self._size = _indices(size, 0, "size")
-            self._fixed_size = None if dynamic_size else ops.get_static_value(self._size)
+            self._fixed_size = None if self.dynamic_size else ops.get_static_value(self._size)
             self._extents = buffers.UNWRITTEN(0, dtype=dtypes.int32, name="extents")
             self.flow: Tensor = buffers.UNWRITTEN(self._size, dtype=self.dtype, name=scope)
 
@@ -145,11 +156,7 @@ class TensorArray:
         value = ops.convert_to_tensor(value, name="value", preferred_dtype=self.dtype)
         if value.dtype.base_dtype is not self.dtype:
             # As in TensorFlow, this is an error only if it is run.
-            text = (
-                f"A {value.dtype.name} value is written to a TensorArray of {self.dtype.name}. If "
-                "the function of a map_fn changes the dtype, pass its result type as `dtype`"
-            )
-            with ops.control_dependencies([ops.Assert(False, [text])]):
+            with ops.control_dependencies([ops.Assert(False, [self._wrong_dtype(value)])]):
                 value = ops.identity(ops.zeros_like(value, self.dtype))
         rank = len(indices.sizes or ())
         element = sizes.with_rank_at_least(value.sizes, rank, "the value") and value.sizes[rank:]
@@ -167,6 +174,15 @@ class TensorArray:
             old, new, own = ops.shape(self.flow), ops.shape(array.flow), ops.shape(value)[rank:]
             array._extents = buffers.EXTENTS(self._extents, old, new, indices, own)
         return array
+
+    def _wrong_dtype(self, value: Tensor) -> str:
+        return (
+            f"A {value.dtype.name} value is written to a TensorArray of {self.dtype.name}. If "
+            "the function of a map_fn changes the dtype, pass its result type as `dtype`"
+        )
+
+    def _in_graph(self) -> TensorArray:
+        return self
 
     def _parts(self) -> list[Tensor]:
         """The tensors that pass through a cond or a loop, the buffer first."""

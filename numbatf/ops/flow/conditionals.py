@@ -9,6 +9,8 @@ from numbatf import ops
 from numbatf.compiler import control
 from numbatf.graph import dtypes, nest, sizes
 from numbatf.graph.bodies import Body, Conditional
+from numbatf.graph.convert import dtype_within
+from numbatf.graph.graph import graph_of
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.flow import structure
@@ -27,14 +29,18 @@ IF.host(lambda inputs, *, context: nested.run_if(inputs, context))
 
 def choose(pred: Tensor, bodies: Sequence[Body], buffers: Iterable[int]) -> list[Tensor]:
     """The outputs of an If on two finished branches."""
+    count, has_effects = len(bodies[0].results), any(body.order.effects for body in bodies)
     for body in bodies:
-        with body.building():
-            body.results = [body.own(result) for result in body.results]
+        body.finish()
+        body.results += [body.done()] if has_effects else []
     outputs = [
         (a.dtype.base_dtype, sizes.relax(a.sizes, b.sizes))
         for a, b in zip(bodies[0].results, bodies[1].results, strict=True)
     ]
-    return list(Conditional(IF, "If", bodies, [pred], outputs, buffers).op.outputs)
+    op = Conditional(IF, "If", bodies, [pred], outputs, buffers).op
+    if has_effects:
+        op.graph.order.effects.append(ops.identity(op.outputs[count], "done").op)
+    return op.outputs[:count]
 
 
 def cond(
@@ -52,6 +58,9 @@ def cond(
     Unless `strict`, a list of one result is unpacked.
     """
     functions = _branch("true_fn", true_fn, "fn1", fn1), _branch("false_fn", false_fn, "fn2", fn2)
+    graph = graph_of([pred])
+    if graph.is_eager or (graph.orders_effects and isinstance(pred, bool)):
+        return _unpacked(functions[0]() if pred else functions[1](), strict)
     if isinstance(pred, bool):
         raise TypeError("pred must not be a Python bool; use an `if` statement")
     with ops.name_scope(name, "cond", [pred]):
@@ -63,16 +72,21 @@ def cond(
         for body, function, label in zip(bodies, functions, ("true_fn", "false_fn"), strict=True):
             with body.building():
                 result = function()
-                if result is None:
+                if result is None and not graph.orders_effects:
                     raise ValueError(f"{label} must have a return value.")
-                if not nest.flatten(result):
+                if not nest.flatten(result) and not graph.orders_effects:
                     raise ValueError(f"{label} must return at least one result.")
-                is_single = isinstance(result, list | tuple) and len(result) == 1
-                unpacks = is_single and not strict and not hasattr(result, "_fields")
-                returned.append(result[0] if unpacks else result)
-                leaves.append([_leaf(item, pred) for item in nest.flatten(returned[-1])])
+                returned.append(_unpacked(result, strict))
+                items = nest.flatten(returned[-1])
+                if graph.orders_effects:  # where an op runs without being returned
+                    items = [None if isinstance(item, Operation) else item for item in items]
+                    returned[-1] = nest.pack_sequence_as(returned[-1], items)
+                leaves.append([_leaf(item, pred) for item in items if item is not None])
                 body.results = structure.tensors_of(leaves[-1])
         nest.assert_same_structure(*returned)
+        gaps = [[item is None for item in nest.flatten(own)] for own in returned]
+        if gaps[0] != gaps[1]:
+            raise ValueError(f"Only one of true_fn and false_fn returns None: {returned}")
         structure.check_alike(leaves[0], leaves[1], "The outputs of true_fn and false_fn")
         outputs = choose(pred, bodies, structure.buffers_of(leaves[0]))
         merged = structure.rebuilt(leaves[0], [ops.identity(y, "Merge") for y in outputs])
@@ -80,7 +94,13 @@ def cond(
             if isinstance(array, TensorArray) and array._element is not other._element:
                 array._element = [sizes.relax(array._element[0], other._element[0])]
                 array._fixed_size = None
-        return nest.pack_sequence_as(returned[0], merged)
+        found = iter(merged)
+        return nest.pack_sequence_as(returned[0], [None if gap else next(found) for gap in gaps[0]])
+
+
+def _unpacked(result: Any, strict: bool) -> Any:
+    is_single = isinstance(result, list | tuple) and len(result) == 1
+    return result[0] if is_single and not strict and not hasattr(result, "_fields") else result
 
 
 def _branch(name: str, function: Any, old_name: str, old: Any) -> Branch:
@@ -131,7 +151,7 @@ def case(
 
 def _passed_on(leaf: Any) -> Any:
     """The leaf, made to wait for the control dependencies in force."""
-    if isinstance(leaf, Operation):
+    if isinstance(leaf, Operation | None):
         return ops.group(leaf)
     leaves = [structure.converted(leaf)]
     return structure.rebuilt(leaves, list(map(ops.identity, structure.tensors_of(leaves))))[0]
@@ -146,7 +166,7 @@ def _pairs(given: Any, default: Any) -> list[tuple[Tensor, Branch]]:
     for pair in given:
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise TypeError("case: each entry of pred_fn_pairs must be a 2-tuple")
-        if getattr(getattr(pair[0], "dtype", None), "base_dtype", None) is not dtypes.bool:
+        if dtype_within(pair[0]) is not dtypes.bool:
             raise TypeError(f"case: a predicate must be a bool tensor, not {pair[0]!r}")
         if not callable(pair[1]):
             raise TypeError(f"case: the function for {pair[0].name} must be callable")

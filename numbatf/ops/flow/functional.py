@@ -5,6 +5,7 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import nest, sizes
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.flow import buffers
 from numbatf.ops.flow.arrays import TensorArray
@@ -90,6 +91,9 @@ def vectorized_map(fn: Callable[[Any], Any], elems: Any) -> Any:
     """`fn` of each row of `elems`, stacked, whatever structure and dtypes it returns."""
     with ops.name_scope(None, "vectorized_map", nest.flatten(elems)):
         sweep, made = _Sweep(fn, elems), []
+        if sweep.tensors[0].graph.is_eager and get_default_graph().is_eager:
+            rows = [fn(sweep.row(turn)) for turn in range(sweep.count)]
+            return nest.map_structure(lambda *own: ops.stack(own), *rows)
 
         def step(turn: Tensor, unused: Tensor) -> Tensor:
             made.append(nest.map_structure(ops.identity, fn(sweep.row(turn))))

@@ -1,5 +1,6 @@
 """while_loop."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -7,9 +8,11 @@ from numbatf import ops
 from numbatf.compiler import control
 from numbatf.graph import dtypes, nest, sizes
 from numbatf.graph.bodies import Body, Repetition
+from numbatf.graph.graph import graph_of
 from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.sizes import Shape
+from numbatf.graph.specs import TensorSpec
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.flow import structure
 from numbatf.ops.flow.arrays import TensorArray
@@ -25,13 +28,25 @@ WHILE.host(lambda inputs, *, context: nested.run_while(inputs, context))
 
 def repeat(test: Body, step: Body, starts: Sequence[Tensor], buffers: Iterable[int]) -> Repetition:
     """A While on a finished test and step, whose parameters are alike."""
+    has_effects = bool(test.order.effects or step.order.effects)
     for body in test, step:
-        with body.building():
-            body.results = [body.own(result) for result in body.results]
+        body.finish()
+    if has_effects:
+        # One more variable, which waits for them.
+        for body in test, step:
+            body.parameter(dtypes.bool, ())
+        starts, step.results = [*starts, ops.constant(True)], [*step.results, step.done()]
+        with test.building(), ops.control_dependencies([test.done()]):
+            test.results = [ops.identity(test.results[0])]
     outputs = [(state.dtype, state.sizes) for state in step.parameters] + [(dtypes.int32, ())]
     # An Identity reads a variable, so that the state starts from values.
     entered = [ops.identity(start, "Enter") for start in starts]
-    return Repetition(WHILE, "While", [test, step], entered, outputs, buffers)
+    loop = Repetition(WHILE, "While", [test, step], entered, outputs, buffers)
+    if has_effects:
+        loop.op.graph.order.effects.append(
+            ops.identity(loop.op.outputs[len(starts) - 1], "done").op
+        )
+    return loop
 
 
 def while_loop(
@@ -59,6 +74,8 @@ def while_loop(
         raise TypeError(f"while_loop: loop_vars must be a list or a tuple, not {loop_vars!r}")
     if not loop_vars:
         raise ValueError("while_loop: no loop variables were given")
+    if graph_of(nest.flatten(loop_vars)).is_eager:
+        return _run_eagerly(cond, body, loop_vars, maximum_iterations, return_same_structure)
     with ops.name_scope(name, "while", nest.flatten(loop_vars)):
         leaves = [structure.converted(leaf) for leaf in nest.flatten(loop_vars)]
         starts, shapes = structure.tensors_of(leaves), _invariants(leaves, shape_invariants)
@@ -102,6 +119,24 @@ def while_loop(
         return result[0] if is_bare or (len(finals) == 1 and not return_same_structure) else result
 
 
+def _run_eagerly(
+    cond: Callable[..., Any], body: Callable[..., Any], state: Any, limit: Any, same: bool
+) -> Any:
+    def converted(leaf: Any) -> Any:
+        return leaf if isinstance(leaf, TensorArray) else structure.converted(leaf)
+
+    state = nest.map_structure(converted, state)
+    for _ in itertools.count() if limit is None else range(int(limit)):
+        if not cond(*state):
+            break
+        returned = body(*state)
+        returned = returned if isinstance(returned, list | tuple) else [returned]
+        returned = [returned] if len(state) == 1 and len(returned) != 1 else returned
+        nest.assert_same_structure(list(state), list(returned), check_types=False)
+        state = nest.map_structure(converted, returned)
+    return state[0] if len(nest.flatten(state)) == 1 and not same else state
+
+
 def _invariants(leaves: Sequence[Any], given: Any) -> list[Shape]:
     """The static shape of each of the state's tensors, in every turn."""
     stated = [None] * len(leaves) if given is None else nest.flatten(given)
@@ -110,7 +145,8 @@ def _invariants(leaves: Sequence[Any], given: Any) -> list[Shape]:
     shapes: list[Shape] = []
     for leaf, shape in zip(leaves, stated, strict=True):
         own = [part.sizes for part in structure.parts(leaf)]
-        if given is not None and not isinstance(shape, TensorShape):
+        shape = shape.shape if isinstance(shape, TensorSpec) else shape
+        if given is not None and not isinstance(shape, TensorShape | None):
             raise ValueError(f"while_loop: a shape invariant must be a TensorShape, not {shape!r}")
         if isinstance(leaf, ops.SparseTensor):
             rank = sizes.product(own[2]) if shape is None else shape.rank

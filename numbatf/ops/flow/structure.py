@@ -5,15 +5,19 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import nest
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.flow.arrays import TensorArray
 
 
 def converted(leaf: Any, like: Any = None) -> Any:
     """A leaf as a tensor, unless it is made of tensors. A number tries the dtype of `like`."""
-    if isinstance(leaf, TensorArray) or hasattr(leaf, "_components"):
+    if isinstance(leaf, TensorArray):
+        return leaf._in_graph()
+    if hasattr(leaf, "_components"):
         return leaf
-    return ops.convert_to_tensor(leaf, preferred_dtype=getattr(like, "dtype", None))
+    tensor = ops.convert_to_tensor(leaf, preferred_dtype=getattr(like, "dtype", None))
+    return get_default_graph().own(tensor) if tensor.graph.is_eager else tensor
 
 
 def parts(leaf: Any) -> list[Tensor]:

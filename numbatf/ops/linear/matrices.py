@@ -9,6 +9,7 @@ import numpy as np
 from numbatf import ir, ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.dtypes import COMPLEX
+from numbatf.graph.shapes import dimension_value
 from numbatf.graph.sizes import Shape, Size
 from numbatf.graph.tensor import Tensor
 from numbatf.ir import complex_math
@@ -76,7 +77,7 @@ def lapack(name: str, like: np.ndarray) -> Any:
 
 def last_size(x: Tensor, axis: int = -1) -> Any:
     """The size of an axis counted from the end: an int if it is known, or else a tensor."""
-    size = x.shape[axis].value
+    size = dimension_value(x.shape[axis])
     return ops.shape(x)[axis] if size is None else size
 
 

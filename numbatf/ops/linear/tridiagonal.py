@@ -6,6 +6,7 @@ from numbatf import ir, ops
 from numbatf.graph import sizes
 from numbatf.graph.context import Context
 from numbatf.graph.record import Op
+from numbatf.graph.shapes import dimension_at_index
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.linear.factors import SINGULAR
@@ -72,7 +73,7 @@ def _compact(diagonals: Any, form: str) -> Tensor:
         raise ValueError("Expected diagonals to be a sequence of length 3.")
     upper, main, lower = map(ops.convert_to_tensor, diagonals)
     size, zero = last_size(main), ops.zeros_like(main[..., :1])
-    if any(x.shape[-1].value is not None and main.shape[-1] < x.shape[-1] for x in (upper, lower)):
+    if any(dimension_at_index(main.shape, -1) < x.shape[-1] for x in (upper, lower)):
         raise ValueError("No diagonal can be longer than the main one")
     upper, lower = ops.concat([upper, zero], -1), ops.concat([zero, lower], -1)
     return ops.stack([upper[..., :size], main, lower[..., -size:]], -2)

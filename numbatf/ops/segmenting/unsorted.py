@@ -116,4 +116,8 @@ def unsorted_segment_sqrt_n(
 def _scaled(how: str, data: Any, segment_ids: Any, num_segments: Any, name: str) -> Tensor:
     with ops.name_scope(name, values=[data, segment_ids, num_segments]):
         sums = SUM(data, segment_ids, num_segments)
-        return sums / common.divisors(sums, sums.op.inputs[1], how)
+        return sums / common.divisors(
+            sums,
+            ops.convert_to_tensor(segment_ids) if sums.graph.is_eager else sums.op.inputs[1],
+            how,
+        )

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from numbatf import ops
 from numbatf.graph import dtypes, nest
-from numbatf.graph.shapes import TensorShape
+from numbatf.graph.shapes import TensorShape, dimension_value
 from numbatf.graph.tensor import Tensor
 from numbatf.layers.scoped import Dense
 from numbatf.recurrent import batches, gates
@@ -103,7 +103,7 @@ class AttentionWrapper(Wrapper):
         ]
 
     def _width(self, mechanism: Any, layer: Any) -> int:
-        depth = mechanism.values.shape[-1].value
+        depth = dimension_value(mechanism.values.shape[-1])
         if layer is None:
             return depth
         return int(layer.compute_output_shape([None, self._cell.output_size + depth])[-1])

@@ -1,0 +1,153 @@
+"""A part of a graph that is called on eager tensors, and that a tape sees as one op."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from numbatf import ops
+from numbatf.autodiff import backprop
+from numbatf.compiler.prune import prune
+from numbatf.graph import defaults, errors, nest
+from numbatf.graph.concrete import EAGER, Applied, EagerTensor
+from numbatf.graph.functions import FuncGraph
+from numbatf.graph.record import Op
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf.runtime.executing import MACHINE, record
+from numbatf.runtime.plan import Frontier
+
+CALL = Op("_Call", "input: **Tin -> **Tout")
+CALL.sparing_gradient(lambda applied, *given: applied.recipe.backward(applied, given))
+
+_stacks = defaults.stacks
+_building = threading.RLock()
+
+
+class Piece:
+    """Computes `outputs` from `inputs`, which may be any tensors, and runs the `effects` too."""
+
+    definition, attrs, name, type = CALL, dict[str, Any](), "call", CALL.name
+
+    def __init__(
+        self,
+        graph: FuncGraph,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[Tensor],
+        effects: Sequence[Operation] = (),
+    ) -> None:
+        self.graph, self.inputs, self.outputs, self._effects = graph, inputs, outputs, effects
+        self.ops, used = prune([*outputs, *effects], set(inputs))
+        fetches = list(dict.fromkeys(outputs))
+        self._taken = [at for at, x in enumerate(inputs) if x in used]
+        self._frontier = Frontier(self.ops, used, fetches, [inputs[at] for at in self._taken])
+        place = {tensor: at for at, tensor in enumerate(fetches)}
+        self._places = None if len(fetches) == len(outputs) else [place[y] for y in outputs]
+        self._dtypes = [y.dtype.base_dtype for y in outputs]
+        self._backwards: dict[Any, tuple[Piece, Any]] = {}
+
+    @property
+    def op(self) -> Piece:
+        """What `Applied` asks for the op's type and attributes."""
+        return self
+
+    def run(self, arrays: list[np.ndarray]) -> list[np.ndarray]:
+        """The outputs, from C-ordered arrays of the inputs' dtypes."""
+        if len(self._taken) != len(arrays):
+            arrays = [arrays[at] for at in self._taken]
+        try:
+            results = self._frontier.run(MACHINE, arrays)
+        except (errors.OpError, MemoryError) as error:
+            raise errors.for_caller(error) from error.__cause__
+        return results if self._places is None else [results[at] for at in self._places]
+
+    def __call__(self, tensors: Sequence[EagerTensor]) -> list[EagerTensor]:
+        if _stacks.tapes:
+            inputs = [*tensors, *(x._as_tensor() for x in self._outside.values())]
+            if any(tape.graph is EAGER and tape.follows(inputs) for tape in _stacks.tapes):
+                outputs = self._keeping._results(tensors)
+                record(Applied(self._keeping, inputs, outputs))
+                return outputs[: len(self.outputs)]
+        return self._results(tensors)
+
+    def _results(self, tensors: Sequence[EagerTensor]) -> list[EagerTensor]:
+        arrays = []
+        for x in tensors:
+            arrays.append(x.array)
+        return list(map(EagerTensor, self.run(arrays), self._dtypes))
+
+    @functools.cached_property
+    def _outside(self) -> dict[Tensor, Any]:
+        """The variables and eager tensors that it uses, and that could have a gradient."""
+        held = ((op, getattr(op, "variable", getattr(op, "captured", None))) for op in self.ops)
+        pairs = ((op.outputs[0], item) for op, item in held if item is not None)
+        return {x: item for x, item in pairs if backprop.carries_gradient(x)}
+
+    @functools.cached_property
+    def _keeping(self) -> Piece:
+        """The same, with what its gradient needs as further outputs."""
+        given = tuple(map(backprop.carries_gradient, self.outputs))
+        _, results, _ = self._gradient(given, (True,) * (len(self.inputs) + len(self._outside)))
+        own, stops = set(self.ops), {*self.inputs, *self.outputs}
+        pending, seen, kept = list(results), set(), []
+        while pending:
+            tensor = pending.pop()
+            if tensor not in seen and tensor not in stops:
+                seen.add(tensor)
+                if tensor.op not in own:
+                    pending += tensor.op.inputs
+                elif tensor.op.type not in ("Const", "VariableV2"):
+                    kept.append(tensor)
+        keeping = Piece(self.graph, self.inputs, [*self.outputs, *kept], self._effects)
+        keeping._outside = self._outside
+        return keeping
+
+    def _gradient(
+        self, given: Sequence[bool], wanted: Sequence[bool]
+    ) -> tuple[list[Tensor], list[Tensor], list[Any]]:
+        """Adds the gradient's ops. Gives its seeds, its results, and the gradient of each input."""
+        sources = [*self.inputs, *self._outside]
+        xs = [x for x, is_wanted in zip(sources, wanted, strict=True) if is_wanted]
+        ys = [y for y, is_given in zip(self.outputs, given, strict=True) if is_given]
+        with _building, self.graph.entered(), ops.name_scope("gradients"):
+            seeds = [self.graph.placeholder(y.dtype.base_dtype, y.sizes, "seed") for y in ys]
+            found = iter(backprop.backpropagate(ys, seeds, xs, among=self.ops))
+            gradients = [next(found) if is_wanted else None for is_wanted in wanted]
+            gradients = nest.map_structure(self._own, gradients, expand_composites=True)
+        return seeds, parts_of(gradients), gradients
+
+    def _own(self, part: Any) -> Any:
+        return None if part is None else self.graph.own(ops.convert_to_tensor(part))
+
+    def backward(self, applied: Applied, given: Sequence[Any]) -> list[Any]:
+        """The gradients of a recorded call's inputs."""
+        key = tuple(dy is not None for dy in given)
+        if key not in self._backwards:
+            seeds, results, form = self._gradient(key, [True] * len(applied.inputs))
+            self._backwards[key] = Piece(self.graph, [*self._known, *seeds], results), form
+        piece, form = self._backwards[key]
+        values = [*applied.inputs[: len(self.inputs)], *applied.outputs]
+        dys = [dy for dy in given if dy is not None]
+        return with_parts(form, piece([*map(values.__getitem__, self._known.values()), *dys]))
+
+    @functools.cached_property
+    def _known(self) -> dict[Tensor, int]:
+        """Where each tensor is among the inputs and then the outputs."""
+        tensors = enumerate([*self.inputs, *self.outputs])
+        return {x: at for at, x in reversed(list(tensors)) if x.op.type != "Const"}
+
+
+def parts_of(structure: Any) -> list[Any]:
+    """The tensors in a nest, those of IndexedSlices and their like included."""
+    return [x for x in nest.flatten(structure, expand_composites=True) if isinstance(x, Tensor)]
+
+
+def with_parts(structure: Any, tensors: Sequence[Any]) -> Any:
+    """The same nest with other tensors in it."""
+    found = iter(tensors)
+    return nest.map_structure(
+        lambda x: next(found) if isinstance(x, Tensor) else x, structure, expand_composites=True
+    )

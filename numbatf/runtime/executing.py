@@ -1,0 +1,301 @@
+"""Eager execution. An op is planned once for each kind of call, just as a Session plans a graph."""
+
+from __future__ import annotations
+
+import re
+import threading
+import weakref
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from numbatf import ir
+from numbatf.compiler.lower import RunContext
+from numbatf.compiler.state import Cell
+from numbatf.graph import defaults, dtypes, errors, literals
+from numbatf.graph.bodies import PARAMETER
+from numbatf.graph.concrete import EAGER, Applied, EagerTensor, Reading
+from numbatf.graph.convert import make_constant
+from numbatf.graph.graph import Graph
+from numbatf.graph.record import Op
+from numbatf.graph.shapes import TensorShape
+from numbatf.graph.tensor import Operation, Tensor, TensorLike, user_line
+from numbatf.ir.views import is_whole
+from numbatf.runtime.plan import Frontier, Machine, Stage, remember
+
+T = TypeVar("T")
+
+_MOST_RECIPES = 4096
+_MOST_BOUND = 16  # elements of an input that shapes the result, for it to be part of the key
+_RESHAPES = frozenset({"Identity", "StopGradient", "Reshape", "ExpandDims", "Squeeze"})
+_stacks = defaults.stacks
+
+
+class _SharedMachine(Machine):
+    """Runs every eager op and tf.function. What belongs to an op goes when the op does."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.capacities = weakref.WeakKeyDictionary()  # type: ignore[assignment]
+        self.generators: weakref.WeakSet[Operation] = weakref.WeakSet()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        op = next((x for x in (key if type(key) is tuple else [key]) if type(x) is Operation), None)
+        if op is None:
+            return super().get(key, make)
+        state = vars(op).setdefault("state", {})
+        if "seed2" in op.attrs:
+            self.generators.add(op)
+        return state[key] if key in state else state.setdefault(key, make())
+
+
+MACHINE = _SharedMachine()
+
+
+class DrawnSeed(int):
+    """An op seed that was drawn for one call, and so has no stream to keep."""
+
+
+_streams: dict[Hashable, int] = {}  # how far each seeded kind of op has got
+_drawing = threading.Lock()
+
+
+def restart_generators() -> None:
+    """Takes every seeded stream back to its start, as setting the global seed does."""
+    _streams.clear()
+    for op in list(MACHINE.generators):
+        cell = op.state.get(op)  # type: ignore[attr-defined]
+        if isinstance(cell, Cell) and (op.attrs["seed"] or op.attrs["seed2"]):
+            cell.array[2] = 0  # type: ignore[index]
+
+
+class Recipe(Frontier):
+    """One op, for inputs of given dtypes and shapes."""
+
+    def __init__(self, definition: Op, inputs: Sequence[Any], attrs: dict[str, Any]) -> None:
+        arguments, graph = definition.each_input(len(inputs)), Graph()
+        self.on_host = _is_for_host(definition, inputs)
+        self.bound: dict[int, np.ndarray] = {}
+        """The inputs whose values are part of the plan."""
+        self.passed: list[int] = []
+        with graph.entered():
+            tensors = []
+            for at, (x, argument) in enumerate(zip(inputs, arguments, strict=True)):
+                if argument.is_ref:
+                    tensors.append(x._storage_in(graph))
+                elif not self.on_host and _is_bound(definition, argument.name, x):
+                    self.bound[at] = x.array.copy()
+                    tensors.append(make_constant(self.bound[at], x.dtype, None))
+                else:
+                    self.passed.append(at)
+                    kind = [(x.dtype, None if self.on_host else x.sizes)]
+                    tensors.append(graph._record(PARAMETER, f"x{at}", (), {}, kind, []).outputs[0])
+            try:
+                definition(*definition.grouped(tensors), **attrs)
+            except (TypeError, ValueError) as error:
+                raise errors.InvalidArgumentError(None, None, str(error)) from None
+        ops = [op for op in graph.get_operations() if op.definition is not PARAMETER]
+        self.op = ops[-1]
+        # Where an op outputs its variable, the caller gets the variable and not a copy.
+        fetches = [y for y in self.op.outputs if not y.dtype._is_ref_dtype]
+        super().__init__(ops, set(fetches), fetches, [tensors[at] for at in self.passed])
+        self.dtypes = [y.dtype for y in fetches]
+        self.gives_one = not definition.has_several_outputs and len(fetches) == 1
+        self.takes_all = len(self.passed) == len(inputs)
+        self.stage: Stage | None = None
+        """The whole plan, once it is known to be one tape that suits every call."""
+        self.compute: Callable[[list[np.ndarray]], list[np.ndarray]] = self._run_plan
+        if self.on_host:
+            self.compute = RunContext(self.op, MACHINE).compute
+        elif definition.name in _RESHAPES or (definition.shape_only and not definition.stateful):
+            self.compute = self._first_reshape
+
+    def _run_plan(self, arrays: list[np.ndarray]) -> list[np.ndarray]:
+        results = self.run(MACHINE, arrays)
+        has_flag = any(x.dtype is dtypes.bool and x.sizes == () for x in self.live)
+        if len(self.stages) == 1 and not self.wanted and not has_flag:
+            (stage,) = self.stages.values()
+            self.stage = stage if stage.is_plain else None
+        return results
+
+    def _first_reshape(self, arrays: list[np.ndarray]) -> list[np.ndarray]:
+        """Tensors never change, so a result may share its input's memory, or be kept for good."""
+        lowering, live, waiting = self._lower(MACHINE, arrays, ())
+        results = [lowering.values[y] for y in self.fetches if y in lowering.values]
+        self.compute = self._run_plan
+        if not waiting and not lowering.effects.checks and len(results) == 1 and not lowering.hosts:
+            shape = results[0].shape
+            if is_whole(results[0]) and ir.holder(results[0]) is live[0]:
+                self.compute = lambda arrays: [arrays[0].reshape(shape)]
+            elif self.op.definition.shape_only and results[0].size <= _MOST_BOUND:
+                constant = ir.evaluate(results[0])
+                self.compute = lambda arrays: [constant]
+        return self.compute(arrays)
+
+    def draw(self, arrays: list[np.ndarray], seed: int, seed2: int) -> list[np.ndarray]:
+        """Runs a random op on the stream of these seeds, which all its shapes share."""
+        key = self.op.type, self.op.attrs.get("dtype"), seed, seed2
+        with _drawing:
+            state = MACHINE.get(self.op, lambda: Cell(self.op, np.zeros(3, np.uint64))).array
+            assert state is not None
+            state[:] = seed % 2**64, seed2 % 2**64, _streams.get(key, 0)
+            results = self.compute(arrays)
+            if type(seed2) is not DrawnSeed:
+                _streams[key] = int(state[2])
+        return results
+
+
+def _is_for_host(definition: Op, inputs: Sequence[Any]) -> bool:
+    if definition.writes or "seed2" in definition.attrs:
+        return False
+    has_objects = any(x.dtype.storage.hasobject for x in inputs) and not definition.shape_only
+    return definition.lowering_rule is None or has_objects
+
+
+def _is_bound(definition: Op, name: str, x: EagerTensor) -> bool:
+    return name in definition.static and x._peek().size <= _MOST_BOUND
+
+
+def _frozen(value: Any) -> Any:
+    """An attribute, as part of a key."""
+    if isinstance(value, list | tuple):
+        return tuple(map(_frozen, value))
+    if isinstance(value, Mapping):
+        return _frozen(list(value.items()))
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, tuple(value.flat)
+    return (TensorShape, value.sizes) if isinstance(value, TensorShape) else value
+
+
+def _inputs(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> list[Any] | None:
+    """The arguments as tensors, but for variables that are written. None if one is symbolic."""
+    inputs: list[Any] = []
+    for argument, value in zip(definition.inputs, arguments, strict=True):
+        for item in value if argument.is_list and type(value) in (list, tuple) else [value]:
+            if argument.is_ref and hasattr(item, "_storage_in"):
+                inputs.append(item)
+            elif isinstance(item, TensorLike) and not argument.is_ref:
+                inputs.append(item._as_tensor())
+            elif (tensor := _literal(definition, argument.kind, item, arguments)) is not None:
+                inputs.append(tensor)
+            else:
+                return _converted(definition, arguments, attrs)
+    return _if_eager(inputs)
+
+
+def _if_eager(inputs: list[Any]) -> list[Any] | None:
+    for x in inputs:
+        if x.graph is not EAGER:
+            if x.graph.orders_effects:
+                x.graph.release(x)
+            return None
+    return inputs
+
+
+def _literal(definition: Op, kind: str, value: Any, arguments: Sequence[Any]) -> Tensor | None:
+    """The commonest Python values, for which the general rules are too slow."""
+    if type(value) in (int, float):
+        for argument, other in zip(definition.inputs, arguments, strict=True):
+            if argument.kind == kind and isinstance(other, EagerTensor) and not argument.is_mixed:
+                return EagerTensor(*literals.as_array(value, other.dtype))
+    return None
+
+
+def _converted(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> list[Any] | None:
+    inputs: list[Any] = []
+    try:
+        definition._convert(arguments, definition._complete(attrs), inputs)
+    except (TypeError, ValueError) as error:
+        explained = definition._explained(error, definition.name, inputs)
+        # TensorFlow finds a tensor's wrong dtype only when the op runs.
+        if re.search("does not match type|not among the types", str(error)):
+            raise errors.InvalidArgumentError(None, None, str(explained)) from None
+        raise explained from None
+    return _if_eager(inputs)
+
+
+_recipes: dict[Hashable, Recipe] = {}
+
+
+def _recipe(definition: Op, inputs: Sequence[Any], attrs: dict[str, Any]) -> Recipe:
+    """The recipe for any call. One that names a variable is kept by that variable."""
+    if "shared_name" in definition.attrs:  # each call makes a new table, queue or iterator
+        return Recipe(definition, inputs, attrs)
+    shown = {**attrs, "seed": 1, "seed2": 1} if attrs.get("seed") or attrs.get("seed2") else attrs
+    key: list[Any] = [definition, _frozen(list(shown.items()))]
+    recipes, on_host = _recipes, _is_for_host(definition, inputs)
+    for x, argument in zip(inputs, definition.each_input(len(inputs)), strict=True):
+        if argument.is_ref:
+            recipes = x._recipes if recipes is _recipes else recipes
+            key.append(x._cell)
+        elif not on_host and _is_bound(definition, argument.name, x):
+            key += x.dtype.name, x.sizes, tuple(x._peek().flat)
+        else:
+            key += x.dtype.name, None if on_host else x.sizes
+    found = recipes.get(whole := tuple(key))
+    if found is None:
+        found = Recipe(definition, inputs, attrs)
+        # A function holds on to what it has captured, which may be large.
+        if not any(callable(item) or hasattr(item, "body") for item in attrs.values()):
+            remember(recipes, whole, found, _MOST_RECIPES)
+    return found
+
+
+def execute(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> Any:
+    """Runs an op, and tells the tapes. NotImplemented if an argument belongs to a graph."""
+    # Plain loops, as every eager op comes this way.
+    inputs: Any = arguments
+    for x in arguments:
+        if type(x) is not EagerTensor and type(x) is not Reading:
+            inputs = _inputs(definition, arguments, attrs)
+            if inputs is None:
+                return NotImplemented
+            break
+    recipe = key = None
+    if definition.is_plain:
+        parts, arrays = [definition, *attrs.items()], []
+        for x in inputs:
+            parts += x.dtype.name, x.sizes
+            arrays.append(x.array if type(x) is EagerTensor else x.loan.array)
+        try:
+            recipe = _recipes.get(key := tuple(parts))
+        except TypeError:  # an attribute is a list
+            key = None
+    if recipe is None:
+        recipe = _recipe(definition, inputs, attrs)
+        if key is not None and not recipe.on_host:
+            remember(_recipes, key, recipe, _MOST_RECIPES)
+        arrays = [inputs[at]._peek() for at in recipe.passed]
+    try:
+        stage = recipe.stage
+        if "seed2" in attrs and (attrs["seed"] or attrs["seed2"]) and "shared_name" not in attrs:
+            arrays = [inputs[at].array for at in recipe.passed]
+            arrays = recipe.draw(arrays, attrs["seed"] or 0, attrs["seed2"] or 0)
+        elif stage is not None and stage.is_current(MACHINE):
+            arrays = stage.run(MACHINE, arrays)
+        else:  # what it returns may share memory with what it gets, which a variable must not
+            arrays = recipe.compute([inputs[at].array for at in recipe.passed])
+    except (errors.OpError, MemoryError) as error:
+        recipe.op._line = user_line()
+        raise errors.for_caller(error) from error.__cause__
+    if recipe.gives_one:
+        result: Any = EagerTensor(arrays[0], recipe.dtypes[0])
+        if _stacks.tapes:
+            record(Applied(recipe, inputs, (result,)))
+        return result
+    result = list(map(EagerTensor, arrays, recipe.dtypes))
+    if _stacks.tapes and not definition.writes:
+        record(Applied(recipe, inputs, tuple(result)))
+    if definition.has_several_outputs:
+        return result if definition.outputs else None
+    return inputs[0]
+
+
+def record(applied: Applied) -> None:
+    for tape in _stacks.tapes:
+        if tape.graph is EAGER:
+            tape.record(applied)
+
+
+EAGER.execute = execute
