@@ -32,3 +32,8 @@ winograd = _read_switch("NUMBATF_WINOGRAD")
 
 def show(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def show_times(nanos: list[int], steps: list[str]) -> None:
+    rows = zip([*nanos, sum(nanos)], [*steps, "in all"], strict=True)
+    show("\n".join(f"{own / 1000:11.1f} us  {row}" for own, row in rows))

@@ -1,5 +1,6 @@
 """A fused loop, described apart from any device: what it reads, computes and writes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,6 +18,16 @@ class Access(NamedTuple):
     span: Span | None
     strides: tuple[int, ...]
     start: int = 0
+
+    def room(self, shape: Sequence[int]) -> tuple[int, int]:
+        """The least and the greatest offset with which a walk over `shape` stays in the span."""
+        if self.span is None:
+            return 0, 0
+        reach = [(size - 1) * stride for size, stride in zip(shape, self.strides, strict=True)]
+        least = -self.start - sum(step for step in reach if step < 0)
+        greatest = self.span.size - 1 - self.start - sum(step for step in reach if step > 0)
+        assert least <= 0 <= greatest, "a loop must stay inside its arrays"
+        return least, greatest
 
 
 class Instruction(NamedTuple):
@@ -75,3 +86,48 @@ class Loop:
             moves = access >= 0 and self.accesses[access].strides[axis] != 0
             result.append(moves or any(result[operand] for operand in operands))
         return result
+
+    def ordered_axes(self) -> set[int]:
+        """The axes along which a scatter may write one place twice, and so must keep its order."""
+        return {
+            axis
+            for store in self.stores
+            if store.offset is not None
+            for axis in range(len(self.shape))
+            if self.varies(axis)[store.offset] or not self.accesses[store.access].strides[axis]
+        }
+
+    @property
+    def title(self) -> str:
+        names = [name for name, *_ in self.body if name != "load"]
+        names += [f"reduce-{store.combine}" for store in self.stores if store.reduces]
+        return f"loop {list(self.shape)} {' '.join(names) or 'copy'}"
+
+
+def arranged(loop: Loop) -> Loop:
+    """The same loop on the fewest axes: kept ones, then reduced ones, then the innermost."""
+    axes: list[tuple[int, bool, list[int]]] = []
+    for axis, size in enumerate(loop.shape):
+        reduced, strides = axis in loop.reduced, [access.strides[axis] for access in loop.accesses]
+        if axes and axes[-1][1:] == (reduced, [size * stride for stride in strides]):
+            size *= axes.pop()[0]
+        if size != 1:
+            axes.append((size, reduced, strides))
+    axes = axes or [(1, False, [0] * len(loop.accesses))]
+    axes = [*sorted(axes[:-1], key=lambda axis: axis[1]), axes[-1]]
+    sizes, flags, strides_by_axis = zip(*axes, strict=True)
+    stores = loop.stores
+    if not any(flags):
+        stores = [Store(store.access, store.value) if store.reduces else store for store in stores]
+    return Loop(
+        sizes,
+        tuple(axis for axis, flag in enumerate(flags) if flag),
+        [
+            Access(span, steps, start)
+            for (span, _, start), steps in zip(
+                loop.accesses, zip(*strides_by_axis, strict=True), strict=True
+            )
+        ],
+        loop.body,
+        stores,
+    )

@@ -96,8 +96,7 @@ class Program:
             with self._turn():
                 return self._entry(arrays)
         outcome, nanos = self.time(arrays)
-        rows = zip([*nanos, nanos.sum()], [*self._rows(), "in all"], strict=True)
-        debug.show("\n".join(f"{own / 1000:11.1f} us  {row}" for own, row in rows))
+        debug.show_times(nanos.tolist(), self._rows())
         return outcome
 
     def time(self, arrays: tuple[np.ndarray, ...]) -> tuple[int, np.ndarray]:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -32,6 +32,8 @@ class Step:
 
 
 class Tape:
+    is_cpu = True
+
     def __init__(self, thread_limit: int | None = None) -> None:
         self.threads = min(thread_limit or threads.available(), threads.available())
         self.steps: list[Step] = []
@@ -86,6 +88,16 @@ class Tape:
         step = self.run(code, words, title or kernel.name, parts or 1)
         step.threaded = threaded
         return step
+
+    def apply(
+        self,
+        routine: Callable[..., None],
+        inputs: Sequence[Any],
+        results: Sequence[Span],
+        options: Sequence[Any],
+    ) -> None:
+        """Adds the steps of a hot kernel's routine, or of what stands for it on this device."""
+        routine(self, *inputs, *results, *options)
 
     def branch(self, flag: Span, on: bool, title: str, keeps: Sequence[Span] = ()) -> Step:
         """A step that jumps when the boolean `flag` equals `on`. Its target can be set later.

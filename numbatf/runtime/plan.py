@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from numbatf import ir
-from numbatf.compiler.emit import Failures, Update, emit, written_over
+from numbatf.compiler.buffers import Update, written_over
+from numbatf.compiler.emit import Failures, emit
 from numbatf.compiler.lower import Lowering
 from numbatf.compiler.state import Cell, Outgrown, Resources
 from numbatf.graph.tensor import Operation, Tensor

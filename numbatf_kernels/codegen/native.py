@@ -106,18 +106,23 @@ def assemble(source: ir.Module) -> bytes:
     source.triple, source.data_layout = target.TRIPLE, str(machine.target_data)
     # A context of its own takes the module's types and constants with it when it goes.
     with llvm.create_context() as context, llvm.parse_assembly(str(source), context) as module:
-        module.verify()
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_simplify_cfg_pass()
-        passes.add_loop_rotate_pass()
-        passes.add_new_gvn_pass()
-        passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
-        if debug.level >= debug.SOURCE:
-            debug.show(str(module))
+        tidy(module, machine)
         if debug.level >= debug.ASSEMBLY:
             debug.show(machine.emit_assembly(module.clone()))
         return bytes(machine.emit_object(module))
+
+
+def tidy(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
+    """Checks a module and runs the passes that generated code needs."""
+    module.verify()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_loop_rotate_pass()
+    passes.add_new_gvn_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
+    if debug.level >= debug.SOURCE:
+        debug.show(str(module))
 
 
 @functools.cache

@@ -5,7 +5,7 @@ function, so that constants can be folded without a compile.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -199,6 +199,15 @@ PRIMITIVES: dict[str, Primitive] = {
     "lgamma": Primitive(vspecial.lgamma, cycles=36),
     "digamma": Primitive(vspecial.digamma, cycles=36),
 }
+
+
+def compute(name: str, dtype: np.dtype, operands: Sequence[Vec]) -> Vec:
+    """A primitive, or a "cast" or a "bitcast" to `dtype`."""
+    if name == "cast":
+        return cast(operands[0], dtype)
+    if name == "bitcast":
+        return operands[0].view(dtype)
+    return PRIMITIVES[name].emit(*operands)
 
 
 def identity(reducer: str, dtype: np.dtype) -> Any:

@@ -5,6 +5,7 @@ transposes and broadcasts, and a convolution or either of its gradients, with no
 in memory: A is read where it lies, through small tables of offsets.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -224,6 +225,7 @@ def _task(
                 )  # fmt: skip
 
 
+@functools.singledispatch
 def contract(
     tape: Tape,
     a: Span,
@@ -234,7 +236,10 @@ def contract(
     packed_for: Tile | None = None,
     adds: bool = False,
 ) -> None:
-    """Every size must be at least 1. B may be [panels, depth, width], `packed_for` a tile."""
+    """Every size must be at least 1. B may be [panels, depth, width], `packed_for` a tile.
+
+    A GPU's tape has a form of its own.
+    """
     batch, rows, depth, columns, starts = problem
     sizes = _Sizes(*(math.prod(axis.size for axis in group) for group in (*problem[:3], [columns])))
     item = c.dtype.itemsize

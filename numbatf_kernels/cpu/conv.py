@@ -20,7 +20,7 @@ def conv(tape: Tape, x: Span, w: Span, out: Span, window: Sequence[Slide]) -> No
     if not x.size or not w.size:
         loops.zero(tape, loops.whole(out))
         return
-    if plan := fast_plan(conv, x, w, out, window):
+    if tape.is_cpu and (plan := fast_plan(conv, x, w, out, window)):
         return _by_plan(tape, x, w, out, plan)
     x = _padded(tape, x, [(axis.before, axis.reach) for axis in window])
     groups, pixels, taps, features = _axes(x, w, out, window)
@@ -38,7 +38,7 @@ def conv_filter_gradient(tape: Tape, x: Span, dy: Span, out: Span, window: Seque
         loops.zero(tape, loops.whole(out))
         return
     plan = winograd.choose(x.shape[0], out.shape, window, x.dtype, tape.threads)
-    if plan and x.shape[-1] == plan.channels and plan.features >= plan.tile.lanes:
+    if tape.is_cpu and plan and x.shape[-1] == plan.channels and plan.features >= plan.tile.lanes:
         return winograd.filter_gradient(tape, x, dy, out, plan)
     x = _padded(tape, x, [(axis.before, axis.reach) for axis in window])
     groups, pixels, taps, features = _axes(x, out, dy, window)
@@ -57,7 +57,7 @@ def conv_filter_gradient(tape: Tape, x: Span, dy: Span, out: Span, window: Seque
 
 def conv_input_gradient(tape: Tape, w: Span, dy: Span, out: Span, window: Sequence[Slide]) -> None:
     """Inputs that are a stride apart meet the same taps, so each such phase is one contraction."""
-    if plan := fast_plan(conv_input_gradient, dy, w, out, window):
+    if tape.is_cpu and (plan := fast_plan(conv_input_gradient, dy, w, out, window)):
         return _by_plan(tape, dy, w, out, plan)
     phases = [_phases(axis) for axis in window]
     covered = all(len(own) == min(a.stride, a.size) for own, a in zip(phases, window, strict=True))

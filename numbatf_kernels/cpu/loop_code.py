@@ -214,12 +214,7 @@ class _Writer:
             first = start if at is None else start + at * self.strides[access][-1]
             steps = simd.lane_numbers(start.builder, lanes, dtype)
             return steps * self.strides[access][-1].to(dtype) + first.to(dtype)
-        operands = [operand.splat(lanes) for operand in operands]
-        if name == "cast":
-            return scalars.cast(operands[0], dtype)
-        if name == "bitcast":
-            return operands[0].view(dtype)
-        return PRIMITIVES[name].emit(*operands)
+        return scalars.compute(name, dtype, [operand.splat(lanes) for operand in operands])
 
     def _locate(
         self, places: Places, access: int, at: Vec | None, lanes: int, offset: Vec | None

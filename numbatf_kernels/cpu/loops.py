@@ -1,14 +1,16 @@
 """Puts a fused loop on a tape: orders its axes, tiles them and shares the tiles out."""
 
+import functools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from numbatf_kernels.codegen import target
 from numbatf_kernels.codegen.scalars import PRIMITIVES
 from numbatf_kernels.cpu.loop_code import Form, Sums, Walk, lanes_for, loop_code
-from numbatf_kernels.loop import Access, Loop, Store
+from numbatf_kernels.loop import Access, Loop, Store, arranged
 from numbatf_kernels.memory import Span, Strided, c_strides, ceil_div, round_up
 from numbatf_kernels.tape import Tape, Word
 
@@ -21,18 +23,13 @@ _BYTES_PER_CYCLE = 16
 _LEAST_PART_ELEMENTS = 512
 
 
+@functools.singledispatch
 def run_loop(tape: Tape, loop: Loop) -> None:
-    """The loop must have at least one element."""
-    loop = _arranged(loop)
+    """The loop must have at least one element. A GPU's tape has a form of its own."""
+    loop = arranged(loop)
     rank, lanes = len(loop.shape), lanes_for(loop.body)
     sums = _sums(loop, lanes)
-    ordered = {
-        axis
-        for store in loop.stores
-        if store.offset is not None
-        for axis in range(rank)
-        if loop.varies(axis)[store.offset] or not loop.accesses[store.access].strides[axis]
-    }
+    ordered = loop.ordered_axes()
     scalar = rank - 1 in ordered or loop.shape[-1] == 1
     cycles = _cycles(loop, 1 if scalar else lanes)
     tiles = _tiles(loop, sums, ordered, cycles)
@@ -48,14 +45,10 @@ def run_loop(tape: Tape, loop: Loop) -> None:
     by_tile = [
         counts[axis] if axis in loop.reduced else size for axis, size in enumerate(loop.shape)
     ]
-    for number, (span, strides, start) in enumerate(loop.accesses):
-        lengths = by_tile if number in totals else loop.shape
-        reach = [(size - 1) * stride for size, stride in zip(lengths, strides, strict=True)]
-        lowest = start + sum(step for step in reach if step < 0)
-        highest = start + sum(step for step in reach if step > 0)
-        room = 0 if span is None else span.size - 1 - highest
-        assert span is None or (lowest >= 0 and room >= 0), "a loop must stay inside its arrays"
-        words += [start if span is None else span.at(start), *strides, -lowest, room]
+    for number, access in enumerate(loop.accesses):
+        span, strides, start = access
+        room = access.room(by_tile if number in totals else loop.shape)
+        words += [start if span is None else span.at(start), *strides, *room]
     reduced = len(loop.reduced) - (sums == Sums.ROWS)
     form = Form(
         kept=rank - 1 - reduced,
@@ -70,7 +63,7 @@ def run_loop(tape: Tape, loop: Loop) -> None:
     )
     parts = tape.parts_for(cycles * math.prod(loop.shape), math.prod(counts))
     parts = max(parts, min(least_parts, math.prod(counts)))
-    tape.run(loop_code(form), words, _title(loop), parts)
+    tape.run(loop_code(form), words, loop.title, parts)
     for last in finishing:
         run_loop(tape, last)
 
@@ -93,6 +86,11 @@ def zero(tape: Tape, destination: Strided) -> None:
     copy(tape, Strided(nought, destination.shape, (0,) * len(destination.shape)), destination)
 
 
+def fill(tape: Tape, span: Span, value: Any) -> None:
+    flat = span.reshape((span.size,))
+    copy(tape, Strided(tape.fixed(np.array(value, span.dtype)), flat.shape, (0,)), whole(flat))
+
+
 def sum_rows(source: Span, out: Span, combine: str = "add", pitch: int = 0) -> Loop:
     """The loop that combines the rows of `source`, each as large as `out` or else `pitch` apart."""
     pitch = pitch or out.size
@@ -104,35 +102,6 @@ def sum_rows(source: Span, out: Span, combine: str = "add", pitch: int = 0) -> L
 
 def _walk(stride: int) -> Walk:
     return Walk.STAYS if stride == 0 else Walk.NEXT if stride == 1 else Walk.JUMPS
-
-
-def _arranged(loop: Loop) -> Loop:
-    """The same loop on the fewest axes: kept ones, then reduced ones, then the innermost."""
-    axes: list[tuple[int, bool, list[int]]] = []
-    for axis, size in enumerate(loop.shape):
-        reduced, strides = axis in loop.reduced, [access.strides[axis] for access in loop.accesses]
-        if axes and axes[-1][1:] == (reduced, [size * stride for stride in strides]):
-            size *= axes.pop()[0]
-        if size != 1:
-            axes.append((size, reduced, strides))
-    axes = axes or [(1, False, [0] * len(loop.accesses))]
-    axes = [*sorted(axes[:-1], key=lambda axis: axis[1]), axes[-1]]
-    sizes, flags, strides_by_axis = zip(*axes, strict=True)
-    stores = loop.stores
-    if not any(flags):
-        stores = [Store(store.access, store.value) if store.reduces else store for store in stores]
-    return Loop(
-        sizes,
-        tuple(axis for axis, flag in enumerate(flags) if flag),
-        [
-            Access(span, steps, start)
-            for (span, _, start), steps in zip(
-                loop.accesses, zip(*strides_by_axis, strict=True), strict=True
-            )
-        ],
-        loop.body,
-        stores,
-    )
 
 
 def _sums(loop: Loop, lanes: int) -> Sums:
@@ -195,9 +164,3 @@ def _split_totals(tape: Tape, loop: Loop, counts: Sequence[int]) -> list[Loop]:
             loop.accesses[store.access] = Access(partial, steps)
             finishing.append(sum_rows(partial, out, store.combine))
     return finishing
-
-
-def _title(loop: Loop) -> str:
-    names = [name for name, *_ in loop.body if name != "load"]
-    names += [f"reduce-{store.combine}" for store in loop.stores if store.reduces]
-    return f"loop {list(loop.shape)} {' '.join(names) or 'copy'}"

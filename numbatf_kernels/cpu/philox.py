@@ -37,16 +37,12 @@ def _fill_code(distribution: str, dtype: np.dtype) -> Function:
     table, part, parts = function.arguments
     words = Words(table)
     state, out, size = words.pointer(UINT64), words.pointer(dtype), words.integer()
-    key, high, low = state[0], state[1], state[2]
+    start = [state[0], state[1], state[2]]
     lanes, group = target.lanes(4), 16 // dtype.itemsize
     batch = lanes * group
     with loop(*share((size + batch - 1) / batch, part, parts)) as turn:
         numbers = (simd.lane_numbers(function.builder, lanes) + turn * lanes).to(UINT64)
-        if distribution == "truncated_normal":
-            spacing = group * COUNTERS_PER_OUTPUT // 4
-            values = _truncated(key, high, numbers * spacing + low, dtype)
-        else:
-            values = _draw(_philox(key, high, numbers + low), distribution, dtype)
+        values = draw_group(start, numbers, distribution, dtype)
         while len(values) > 1:
             half, width = len(values) // 2, values[0].lanes
             picks = [lane + side for lane in range(width) for side in (0, width)]
@@ -55,6 +51,15 @@ def _fill_code(distribution: str, dtype: np.dtype) -> Function:
         for full in either(left >= batch):
             (out + turn * batch).store(values[0], None if full else simd.first_lanes(left, batch))
     return function
+
+
+def draw_group(state: Sequence[Vec], number: Vec, distribution: str, dtype: np.dtype) -> list[Vec]:
+    """The 16 bytes of outputs that make up the group with this uint64 number."""
+    key, high, low = state
+    if distribution == "truncated_normal":
+        spacing = 16 // dtype.itemsize * COUNTERS_PER_OUTPUT // 4
+        return _truncated(key, high, number * spacing + low, dtype)
+    return _draw(_philox(key, high, number + low), distribution, dtype)
 
 
 def _philox(key: Vec, high: Vec, low: Vec) -> list[Vec]:

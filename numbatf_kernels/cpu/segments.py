@@ -15,7 +15,7 @@ from numbatf_kernels.codegen.intrinsics import share
 from numbatf_kernels.codegen.simd import INT64
 from numbatf_kernels.cpu import loops
 from numbatf_kernels.cpu.rows import blank, fold, fold_column, merge, merge_element, run_end
-from numbatf_kernels.memory import Span, Strided, ceil_div, round_up
+from numbatf_kernels.memory import Span, ceil_div, round_up
 from numbatf_kernels.tape import Tape
 
 _IN_ORDER = jit.Choice("in order")  # in place of an array that picks rows
@@ -136,8 +136,8 @@ def _reduce_sorted(
     tape: Tape, data: Span, picks: Any, ids: Span, out: Span, valid: Span, how: str
 ) -> None:
     if not ids.size:
-        _fill(tape, out, int(how == "prod"))
-        _fill(tape, valid, True)
+        loops.fill(tape, out, int(how == "prod"))
+        loops.fill(tape, valid, True)
         return
     choice, data, out = _choice(how, data), _as_reals(data), _as_reals(out)
     width = data.shape[1]
@@ -238,7 +238,7 @@ def unsorted_segments(
     copies = out.reshape((1, out.size))
     if count > 1:
         copies = tape.scratch((count, round_up(out.size, 2 * target.CACHE_LINE // item)), out.dtype)
-    _fill(tape, copies, initial)
+    loops.fill(tape, copies, initial)
     choice, data, copies = _choice(how, data), _as_reals(data), _as_reals(copies)
     parts = tape.parts_for(_cycles(rows, data), count * (max(segments, 1) if is_wide else 1))
     owners = parts // math.gcd(parts, count) if is_wide and count < 4 * parts else 1
@@ -265,9 +265,3 @@ def _as_reals(matrix: Span) -> Span:
 
 def _cycles(rows: int, matrix: Span) -> float:
     return rows * (2 + matrix.shape[1] * matrix.dtype.itemsize / 16)
-
-
-def _fill(tape: Tape, span: Span, value: Any) -> None:
-    flat = span.reshape((span.size,))
-    source = Strided(tape.fixed(np.array(value, span.dtype)), flat.shape, (0,))
-    loops.copy(tape, source, loops.whole(flat))
