@@ -143,6 +143,15 @@ def _flat(labels: Any, predictions: Any, weights: Any, dtype: Any) -> list[Tenso
     return [ops.to_int64(labels), ops.to_int64(predictions), shares]
 
 
+def mean_overlap(matrix: Any, classes: Any = None) -> Tensor:
+    """A confusion matrix's mean intersection over union, for those of the classes that it has."""
+    both = ops.diag_part(matrix)
+    either = ops.reduce_sum(matrix, 0) + ops.reduce_sum(matrix, 1) - both
+    if classes is not None:
+        both, either = ops.gather(both, classes), ops.gather(either, classes)
+    return ratio(ops.reduce_sum(ratio(both, either)), ops.count_nonzero(either, dtype=both.dtype))
+
+
 def mean_iou(
     labels: Any,
     predictions: Any,
@@ -160,10 +169,7 @@ def mean_iou(
         labels, predictions, shares = _flat(labels, predictions, weights, dtypes.float64)
         matrix = local_zeros("total_confusion_matrix", [num_classes] * 2, dtypes.float64)
         update = ops.scatter_nd_add(matrix, ops.stack([labels, predictions], 1), shares)
-        both = ops.diag_part(matrix)
-        either = ops.reduce_sum(matrix, 0) + ops.reduce_sum(matrix, 1) - both
-        met = ops.count_nonzero(either, dtype=dtypes.float64)
-        value = ops.to_float(ratio(ops.reduce_sum(ratio(both, either)), met), "mean_iou")
+        value = ops.to_float(mean_overlap(matrix), "mean_iou")
         return collected((value, update), metrics_collections, updates_collections)
 
 

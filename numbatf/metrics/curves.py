@@ -170,6 +170,11 @@ _HEIGHTS = {
 }
 
 
+def area_under(x: Tensor, y: Tensor, summation_method: str) -> Tensor:
+    """Under a curve whose points run along the first axis, from right to left."""
+    return ops.reduce_sum((x[:-1] - x[1:]) * _HEIGHTS[summation_method](y[:-1], y[1:]), 0)
+
+
 def auc(
     labels: Any,
     predictions: Any,
@@ -190,10 +195,10 @@ def auc(
 
     def area(tp: Any, fn: Any, tn: Any, fp: Any) -> Tensor:
         if curve == "PR" and summation_method == "careful_interpolation":
-            return _interpolated(tp, fn, fp)
+            return interpolated(tp, fn, fp)
         recall, precision = (_share(tp + 1e-6, wrong, 0) for wrong in (fn, fp))
         x, y = (_share(fp, tn, 1e-6), recall) if curve == "ROC" else (recall, precision)
-        return ops.reduce_sum((x[:-1] - x[1:]) * _HEIGHTS[summation_method](y[:-1], y[1:]))
+        return area_under(x, y, summation_method)
 
     with ops.variable_scope(name, "auc", (labels, predictions, weights)):
         cuts = even_thresholds(num_thresholds)
@@ -203,17 +208,18 @@ def auc(
         return collected(metric, metrics_collections, updates_collections)
 
 
-def _interpolated(tp: Any, fn: Any, fp: Any) -> Tensor:
+def interpolated(tp: Any, fn: Any, fp: Any) -> Tensor:
     """Between thresholds it is the counts that run straight (Davis and Goadrich, 2006)."""
     found, gained = tp + fp, tp[:-1] - tp[1:]
     more, fewer = found[:-1], found[1:]
     slope = ratio(gained, more - fewer)
     growth = ops.where((more > 0) & (fewer > 0), ratio(more, fewer), ops.ones_like(more))
     areas = slope * (gained + (tp[1:] - slope * fewer) * ops.log(growth))
-    return ops.reduce_sum(ratio(areas, tp[1:] + fn[1:]))
+    return ops.reduce_sum(ratio(areas, tp[1:] + fn[1:]), 0)
 
 
-def _fraction(value: float, name: str) -> float:
+def fraction(value: float, name: str) -> float:
+    """The argument `name`, which must be from 0 to 1."""
     if not 0 <= value <= 1:
         raise ValueError(f"{name} must be in [0, 1], not {value}")
     return value
@@ -232,7 +238,7 @@ def sensitivity_at_specificity(
     """The true positive rate, at the lowest threshold whose true negative rate is nearest."""
 
     def rate(tp: Any, fn: Any, tn: Any, fp: Any) -> Tensor:
-        misses = ops.abs(_share(tn, fp) - _fraction(specificity, "specificity"))
+        misses = ops.abs(_share(tn, fp) - fraction(specificity, "specificity"))
         return ops.gather(_share(tp, fn), ops.argmin(misses))
 
     with ops.variable_scope(name, "sensitivity_at_specificity", (labels, predictions, weights)):
@@ -253,7 +259,7 @@ def specificity_at_sensitivity(
     """The true negative rate, at the highest threshold whose true positive rate is nearest."""
 
     def rate(tp: Any, fn: Any, tn: Any, fp: Any) -> Tensor:
-        misses = ops.abs(_share(tp, fn) - _fraction(sensitivity, "sensitivity"))
+        misses = ops.abs(_share(tp, fn) - fraction(sensitivity, "sensitivity"))
         return ops.gather(_share(tn, fp)[::-1], ops.argmin(misses[::-1]))
 
     with ops.variable_scope(name, "specificity_at_sensitivity", (labels, predictions, weights)):

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from numbatf import ops
-from numbatf.graph import dtypes
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.tensor import Tensor
-from numbatf.ops.neural.weighting import broadcast_weights, squeezed_above
+from numbatf.ops.neural.weighting import broadcast_weights, squeezed_above, with_rank_of
 from numbatf.ops.variables import Variable
 
 Collections = Sequence[str] | None
@@ -72,12 +71,4 @@ def weights_for(values: Tensor, weights: Any) -> Tensor:
     if weights is None:
         return ops.ones_like(values)
     weights = ops.convert_to_tensor(weights, name="weights")
-    if weights.sizes != ():
-        weights = squeezed_above(weights, values, 1)
-        if weights.sizes is None or values.sizes is None:
-            lacks = ops.equal(ops.rank(values) - ops.rank(weights), 1) & (ops.rank(weights) > 0)
-            ones = ops.ones([ops.cast(lacks, dtypes.int32)], dtypes.int32)
-            weights = ops.reshape(weights, ops.concat([ops.shape(weights), ones], 0))
-        elif len(values.sizes) - len(weights.sizes) == 1:
-            weights = ops.expand_dims(weights, -1)
-    return broadcast_weights(weights, values)
+    return broadcast_weights(with_rank_of(weights, values), values)

@@ -161,6 +161,21 @@ def momentum(
     return [var - (grad * rate + accum * decay * rate if use_nesterov else accum * rate), accum]
 
 
+@update("KerasMomentum", "&var &accum lr grad momentum", use_nesterov=False)
+def keras_momentum(*inputs: Value, use_nesterov: bool) -> list[Value]:
+    """The velocity includes the rate, so a new rate takes effect gradually."""
+    var, accum, rate, grad, decay = inputs
+    accum = flushed(accum * decay - grad * rate)
+    return [var + (accum * decay - grad * rate if use_nesterov else accum), accum]
+
+
+@update("Lion", "&var &m lr beta1 beta2 grad", sparse=None)
+def lion(var: Value, m: Value, rate: Value, beta1: Value, beta2: Value, grad: Value) -> list[Value]:
+    blend = _towards(m, grad, beta1)
+    sign = ir.select(blend > 0, 1, ir.select(blend < 0, -1, blend))
+    return [var - rate * sign, _towards(m, grad, beta2)]
+
+
 # TensorFlow has no op for Adam on some rows, so these two sparse ops have private names.
 @update(
     "Adam",
@@ -170,10 +185,38 @@ def momentum(
 )
 def adam(*inputs: Value, use_nesterov: bool) -> list[Value]:
     var, m, v, beta1_power, beta2_power, rate, beta1, beta2, epsilon, grad = inputs
-    rate = rate * _sqrt(1 - beta2_power) / (1 - beta1_power)
     m, v = _towards(m, grad, beta1), _towards(v, grad * grad, beta2)
     direction = grad * (1 - beta1) + beta1 * m if use_nesterov else m
-    return [var - direction * rate / (_sqrt(v) + epsilon), m, v]
+    return [
+        var - direction * _unbiased(rate, beta1_power, beta2_power) / (_sqrt(v) + epsilon),
+        m,
+        v,
+    ]
+
+
+def _unbiased(rate: Value, beta1_power: Value, beta2_power: Value) -> Value:
+    return rate * _sqrt(1 - beta2_power) / (1 - beta1_power)
+
+
+@update(
+    "AdamWithAmsgrad",
+    "&var &m &v &vhat beta1_power beta2_power lr beta1 beta2 epsilon grad",
+    sparse=None,
+)
+def amsgrad(*inputs: Value) -> list[Value]:
+    var, m, v, peak, beta1_power, beta2_power, rate, beta1, beta2, epsilon, grad = inputs
+    m, v = _towards(m, grad, beta1), _towards(v, grad * grad, beta2)
+    peak, rate = ir.maximum(peak, v), _unbiased(rate, beta1_power, beta2_power)
+    return [var - m * rate / (_sqrt(peak) + epsilon), m, v, peak]
+
+
+@update("Nadam", "&var &m &v m_share grad_share beta2_power beta1 beta2 epsilon grad", sparse=None)
+def nadam(*inputs: Value) -> list[Value]:
+    """The two shares include the rate."""
+    var, m, v, m_share, grad_share, beta2_power, beta1, beta2, epsilon, grad = inputs
+    m, v = _towards(m, grad, beta1), _towards(v, grad * grad, beta2)
+    spread = _sqrt(v * (1 / (1 - beta2_power))) + epsilon
+    return [var - (m * m_share + grad * grad_share) / spread, m, v]
 
 
 @update("AdaMax", "&var &m &v beta1_power lr beta1 beta2 epsilon grad", sparse="_SparseApply")
@@ -187,6 +230,18 @@ def adamax(*inputs: Value) -> list[Value]:
 def adagrad(var: Value, accum: Value, rate: Value, grad: Value, update_slots: bool) -> list[Value]:
     accum = accum + grad * grad if update_slots else accum
     return [var - grad * rate / _sqrt(accum), accum]
+
+
+def _root(squares: Value, epsilon: Value, inside: bool) -> Value:
+    """Keras has had epsilon on either side of the root."""
+    return _sqrt(squares + epsilon) if inside else _sqrt(squares) + epsilon
+
+
+@update("KerasAdagrad", "&var &accum lr epsilon grad", inside=False)
+def keras_adagrad(*inputs: Value, inside: bool) -> list[Value]:
+    var, accum, rate, epsilon, grad = inputs
+    accum = accum + grad * grad
+    return [var - grad * rate / _root(accum, epsilon, inside), accum]
 
 
 @update("ProximalAdagrad", "&var &accum lr l1 l2 grad")
@@ -228,6 +283,22 @@ def centered_rms_prop(*inputs: Value) -> list[Value]:
     mean, squares = _towards(mean, grad, rho), _towards(squares, grad * grad, rho)
     velocity = flushed(velocity * decay + grad * rate / _sqrt(squares - mean * mean + epsilon))
     return [var - velocity, mean, squares, velocity]
+
+
+@update("KerasRMSProp", "&var &ms lr rho epsilon grad", sparse=None, inside=False)
+def plain_rms_prop(*inputs: Value, inside: bool) -> list[Value]:
+    """With no momentum."""
+    var, squares, rate, rho, epsilon, grad = inputs
+    squares = _towards(squares, grad * grad, rho)
+    return [var - grad * rate / _root(squares, epsilon, inside), squares]
+
+
+@update("KerasCenteredRMSProp", "&var &mg &ms lr rho epsilon grad", sparse=None, inside=False)
+def plain_centered_rms_prop(*inputs: Value, inside: bool) -> list[Value]:
+    """With no momentum."""
+    var, mean, squares, rate, rho, epsilon, grad = inputs
+    mean, squares = _towards(mean, grad, rho), _towards(squares, grad * grad, rho)
+    return [var - grad * rate / _root(squares - mean * mean, epsilon, inside), mean, squares]
 
 
 @update("Ftrl", "&var &accum &linear grad lr l1 l2 lr_power")

@@ -145,7 +145,7 @@ class Optimizer:
                         f"{variable.name} has a constraint, so its gradient cannot be sparse"
                     )
                 if self._prefers(self._resource_apply_sparse, variable):
-                    rows = _distinct(gradient)
+                    rows = distinct(gradient)
                     return self._resource_apply_sparse(rows.values, variable, rows.indices)
                 return self._apply_sparse_duplicate_indices(gradient, variable)
             is_resource = self._prefers(self._resource_apply_dense, variable)
@@ -192,7 +192,7 @@ class Optimizer:
 
     def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
         """As `_apply_sparse`, but an index may repeat, and its rows then add up."""
-        return self._apply_sparse(_distinct(grad), var)
+        return self._apply_sparse(distinct(grad), var)
 
     def _resource_apply_dense(self, grad: Tensor, handle: Variable) -> Any:
         """`_apply_dense`, for a resource variable."""
@@ -265,7 +265,8 @@ class Optimizer:
         ]
 
 
-def _distinct(grad: IndexedSlices) -> IndexedSlices:
+def distinct(grad: IndexedSlices) -> IndexedSlices:
+    """The gradient, with the rows that have one index added up."""
     indices, places = ops.unique(grad.indices)
     values = ops.unsorted_segment_sum(grad.values, places, ops.size(indices))
     return IndexedSlices(values, indices, grad.dense_shape)
@@ -286,7 +287,7 @@ class OneFormulaOptimizer(Optimizer):
     def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
         # Finding the distinct indices splits a plan, so only a subclass's own rule pays for it.
         is_ours = type(self)._apply_sparse is OneFormulaOptimizer._apply_sparse
-        return self._apply_sparse(grad if is_ours else _distinct(grad), var)
+        return self._apply_sparse(grad if is_ours else distinct(grad), var)
 
     def _state(self, var: Variable, *slot_names: str) -> list[Any]:
         """The variable and some of its slots."""

@@ -25,11 +25,16 @@ class GradientDescentOptimizer(OneFormulaOptimizer):
 
     def _step(self, grad: Any, var: Variable) -> Any:
         (rate,) = cast_for(var, self._learning_rate_tensor)
-        if not isinstance(grad, ops.IndexedSlices):
-            return updates.gradient_descent(var, rate, grad, use_locking=self._use_locking)
-        if rate.dtype.size == 2:  # to scatter 16-bit floats, the whole variable would be widened
-            return updates.proximal_descent(var, rate, 0, 0, grad, use_locking=self._use_locking)
-        return var.scatter_sub(grad.with_values(grad.values * rate), self._use_locking)
+        return descend(var, rate, grad, self._use_locking)
+
+
+def descend(var: Variable, rate: Tensor, grad: Any, use_locking: bool = False) -> Any:
+    """Takes rate * grad from the variable. The gradient may be IndexedSlices."""
+    if not isinstance(grad, ops.IndexedSlices):
+        return updates.gradient_descent(var, rate, grad, use_locking=use_locking)
+    if rate.dtype.size == 2:  # to scatter 16-bit floats, the whole variable would be widened
+        return updates.proximal_descent(var, rate, 0, 0, grad, use_locking=use_locking)
+    return var.scatter_sub(grad.with_values(grad.values * rate), use_locking)
 
 
 class MomentumOptimizer(OneFormulaOptimizer):

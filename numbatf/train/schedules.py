@@ -186,14 +186,19 @@ def noisy_linear_cosine_decay(
         return ops.multiply(rate, wave + beta, scope)
 
 
-def piecewise_constant(
-    x: Any, boundaries: Sequence[Any], values: Sequence[Any], name: str | None = None
-) -> Tensor:
-    """values[i], for the first i with x <= boundaries[i], or else the last of the values."""
+def check_pieces(boundaries: Sequence[Any], values: Sequence[Any]) -> None:
+    """Raises ValueError unless there is a value on each side of each boundary."""
     if len(values) != len(boundaries) + 1:
         raise ValueError(
             f"{len(boundaries)} boundaries need {len(boundaries) + 1} values, not {len(values)}"
         )
+
+
+def piecewise_constant(
+    x: Any, boundaries: Sequence[Any], values: Sequence[Any], name: str | None = None
+) -> Tensor:
+    """values[i], for the first i with x <= boundaries[i], or else the last of the values."""
+    check_pieces(boundaries, values)
     with ops.name_scope(name, "PiecewiseConstant", [x, *boundaries, *values]):
         x, levels = ops.convert_to_tensor(x), list(map(ops.convert_to_tensor, values))
         if len(kinds := {level.dtype.base_dtype.name for level in levels}) > 1:

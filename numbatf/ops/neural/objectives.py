@@ -166,6 +166,13 @@ def mean_squared_error(
         return compute_weighted_loss(losses, weights, scope, loss_collection, reduction)
 
 
+def huber_of(errors: Tensor, delta: Any) -> Tensor:
+    """Huber's loss of each element."""
+    error = ops.abs(errors)
+    curved = ops.minimum(error, delta)
+    return 0.5 * curved * curved + (error - curved) * delta
+
+
 def huber_loss(
     labels: Any,
     predictions: Any,
@@ -179,9 +186,7 @@ def huber_loss(
     given = _given(labels=labels, predictions=predictions)
     with ops.name_scope(scope, "huber_loss", given) as scope:
         z, y = _alike(*given)
-        error = ops.abs(y - z)
-        curved = ops.minimum(error, delta)
-        losses = 0.5 * curved * curved + (error - curved) * delta
+        losses = huber_of(y - z, delta)
         return compute_weighted_loss(losses, weights, scope, loss_collection, reduction)
 
 
@@ -260,7 +265,8 @@ def mean_pairwise_squared_error(
         return loss
 
 
-def _smoothed(labels: Tensor, smoothing: Any, classes: Any) -> Tensor:
+def smoothed(labels: Tensor, smoothing: Any, classes: Any) -> Tensor:
+    """The labels, moved the fraction `smoothing` of the way towards the uniform."""
     if not ops.is_tensor(smoothing) and smoothing <= 0:
         return labels
     return labels * (1 - smoothing) + smoothing / ops.cast(classes, labels.dtype.base_dtype)
@@ -280,7 +286,7 @@ def sigmoid_cross_entropy(
     with ops.name_scope(scope, "sigmoid_cross_entropy_loss", given) as scope:
         z, y = _alike(multi_class_labels, logits, None)
         losses = ops.sigmoid_cross_entropy_with_logits(
-            labels=_smoothed(z, label_smoothing, 2), logits=y, name="xentropy"
+            labels=smoothed(z, label_smoothing, 2), logits=y, name="xentropy"
         )
         return compute_weighted_loss(losses, weights, scope, loss_collection, reduction)
 
@@ -298,7 +304,7 @@ def softmax_cross_entropy(
     given = _given(onehot_labels=onehot_labels, logits=logits)
     with ops.name_scope(scope, "softmax_cross_entropy_loss", given) as scope:
         z, y = _alike(onehot_labels, logits, None)
-        z = ops.stop_gradient(_smoothed(z, label_smoothing, ops.shape(z)[-1]))
+        z = ops.stop_gradient(smoothed(z, label_smoothing, ops.shape(z)[-1]))
         losses = ops.softmax_cross_entropy_with_logits_v2(z, y, name="xentropy")
         return compute_weighted_loss(losses, weights, scope, loss_collection, reduction)
 

@@ -48,6 +48,18 @@ def squeezed_above(x: Tensor, other: Tensor, excess: int) -> Tensor:
     return ops.reshape(x, ops.shape(x)[: ops.rank(x) - ops.cast(drops, dtypes.int32)])
 
 
+def with_rank_of(weights: Tensor, values: Tensor) -> Tensor:
+    """The weights, having lost or gained a last axis of size 1 if that gives the values' rank."""
+    if weights.sizes == ():
+        return weights
+    weights = squeezed_above(weights, values, 1)
+    if weights.sizes is None or values.sizes is None:
+        lacks = ops.equal(ops.rank(values) - ops.rank(weights), 1) & (ops.rank(weights) > 0)
+        ones = ops.ones([ops.cast(lacks, dtypes.int32)], dtypes.int32)
+        return ops.reshape(weights, ops.concat([ops.shape(weights), ones], 0))
+    return ops.expand_dims(weights, -1) if len(values.sizes) - len(weights.sizes) == 1 else weights
+
+
 def compute_average_loss(
     per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None
 ) -> Tensor:
@@ -57,12 +69,7 @@ def compute_average_loss(
         raise ValueError("per_example_loss must have an axis for the batch, but is a scalar")
     count = ops.shape(losses)[0] if global_batch_size is None else global_batch_size
     if sample_weight is not None:
-        weights = ops.cast(sample_weight, losses.dtype.base_dtype)
-        if weights.sizes != ():
-            weights = squeezed_above(weights, losses, 1)
-            lacking = ops.cast(ops.equal(ops.rank(losses) - ops.rank(weights), 1), dtypes.int32)
-            ones = ops.ones([lacking], dtypes.int32)
-            weights = ops.reshape(weights, ops.concat([ops.shape(weights), ones], 0))
+        weights = with_rank_of(ops.cast(sample_weight, losses.dtype.base_dtype), losses)
         losses = losses * checked_weights(weights, losses)
     return ops.reduce_sum(losses) / ops.cast(count, losses.dtype.base_dtype)
 
