@@ -3,9 +3,8 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from numbatf.graph.concrete import wrap
-
 from numbatf import eager
+from numbatf.graph.concrete import wrap
 from numbatf.graph.specs import TensorSpec
 from numbatf.tracking import AutoTrackable
 

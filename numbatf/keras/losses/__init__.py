@@ -1,10 +1,9 @@
 """tf.keras.losses"""
 
-from numbatf.keras.serialization import Family as _Family
-
 from numbatf.keras.losses.classes import *
 from numbatf.keras.losses.functions import *
 from numbatf.keras.losses.weighting import Reduction
+from numbatf.keras.serialization import Family as _Family
 
 _family = _Family(
     "loss function",

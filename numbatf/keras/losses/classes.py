@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Any, Self
 
-from numbatf.keras.engine import symbols
-
 from numbatf import ops
 from numbatf.graph.tensor import Tensor
+from numbatf.keras.engine import symbols
 from numbatf.keras.losses import functions
 from numbatf.keras.losses.weighting import Reduction, compute_weighted_loss, mask_of, squeezed_pair
 from numbatf.runtime.modes import executing_eagerly

@@ -1,7 +1,5 @@
 """tf.keras.metrics"""
 
-from numbatf.keras.serialization import Family as _Family
-
 from numbatf.keras.losses.functions import *
 from numbatf.keras.metrics.base import Metric
 from numbatf.keras.metrics.confusion import *
@@ -9,6 +7,7 @@ from numbatf.keras.metrics.functions import *  # type: ignore[assignment]
 from numbatf.keras.metrics.means import *
 from numbatf.keras.metrics.scores import *
 from numbatf.keras.metrics.wrapped import *
+from numbatf.keras.serialization import Family as _Family
 
 _family = _Family(
     "metric function",

@@ -6,7 +6,6 @@ from types import FunctionType
 from typing import Any, Self
 
 import numpy as np
-from numbatf.keras.engine import state
 
 from numbatf import ops
 from numbatf.graph import dtypes, nest
@@ -14,6 +13,7 @@ from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Tensor
 from numbatf.keras import initializers, serialization
 from numbatf.keras.defaults import floatx
+from numbatf.keras.engine import state
 from numbatf.keras.fusing import Fusing
 from numbatf.keras.losses.classes import traceable
 from numbatf.layers.component import numbered_name, snake_case

@@ -7,13 +7,13 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
 import numpy as np
-from numbatf.eager import GradientTape
-from numbatf.keras.engine import state as backend
 
 from numbatf import ops
 from numbatf.autodiff.backprop import gradients
+from numbatf.eager import GradientTape
 from numbatf.graph import nest
 from numbatf.graph.tensor import Tensor
+from numbatf.keras.engine import state as backend
 from numbatf.keras.optimizers import schedules
 from numbatf.keras.optimizers.state import State
 from numbatf.ops.indexed_slices import IndexedSlices

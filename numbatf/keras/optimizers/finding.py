@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from numbatf.keras.serialization import Family
-
 from numbatf import keras, train
 from numbatf.keras.optimizers.base import Optimizer
+from numbatf.keras.serialization import Family
 
 __all__ = ["deserialize", "get", "serialize"]
 

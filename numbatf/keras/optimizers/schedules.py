@@ -4,10 +4,9 @@ import inspect
 from collections.abc import Sequence
 from typing import Any, Self
 
-from numbatf.keras.serialization import Family
-
 from numbatf import ops
 from numbatf.graph.tensor import Tensor
+from numbatf.keras.serialization import Family
 from numbatf.train import schedules as formulas
 
 

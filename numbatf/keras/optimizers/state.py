@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numbatf.keras.engine import state as backend
 
 from numbatf import ops
 from numbatf.graph import dtypes
 from numbatf.graph.tensor import Tensor
 from numbatf.keras import defaults, initializers
+from numbatf.keras.engine import state as backend
 from numbatf.keras.fusing import Fusing
 from numbatf.keras.optimizers import schedules
 from numbatf.keras.optimizers.schedules import LearningRateSchedule

@@ -1,0 +1,5 @@
+"""tf.keras.preprocessing"""
+
+from numbatf.lazy import attach as _attach
+
+__getattr__, __dir__ = _attach(__name__)

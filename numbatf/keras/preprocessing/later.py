@@ -1,0 +1,3 @@
+"""The names of tf.keras.preprocessing that load on first use."""
+
+from numbatf.keras.utils.sources import *
