@@ -15,8 +15,9 @@ import pytest
 
 import numbatf as tf
 from numbatf.examples import mnist, mnist_files
-from numbatf.examples.mnist_files import SAMPLE, read_idx
+from numbatf.examples.mnist_files import SAMPLE
 from numbatf.examples.tutorials.mnist import input_data
+from numbatf.formats.idx import read_idx
 
 IMAGES, LABELS = "train-images-idx3-ubyte", "train-labels-idx1-ubyte"
 QUICK = ["--model", "softmax", "--epochs", "2"]

@@ -29,8 +29,8 @@ def accuracy(y_true: Any, y_pred: Any) -> Tensor:
     y_true, y_pred = ops.convert_to_tensor(y_true), ops.convert_to_tensor(y_pred)
     if not sizes.compatible(y_true.sizes, y_pred.sizes):
         raise ValueError(
-            f"Shapes {y_true.shape} and {y_pred.shape} are incompatible: Accuracy compares classes. "
-            "For scores, use SparseCategoricalAccuracy or CategoricalAccuracy"
+            f"Shapes {y_true.shape} and {y_pred.shape} are incompatible: Accuracy compares "
+            "classes. For scores, use SparseCategoricalAccuracy or CategoricalAccuracy"
         )
     return _matches(y_true, y_pred)
 

@@ -147,7 +147,7 @@ class Tokenizer:
         return self.sequences_to_matrix(self.texts_to_sequences(texts), mode)
 
     def sequences_to_matrix(self, sequences: Any, mode: str = "binary") -> np.ndarray:
-        """A row for each sequence and a column for each word: "binary", "count", "freq", "tfidf"."""
+        """A row for each sequence, a column for each word: "binary", "count", "freq", "tfidf"."""
         if mode not in ("binary", "count", "freq", "tfidf"):
             raise ValueError(f"mode must be 'binary', 'count', 'freq' or 'tfidf', not {mode!r}")
         if not (self.num_words or self.word_index) or (mode == "tfidf" and not self.document_count):

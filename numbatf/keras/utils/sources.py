@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numbatf import ops
-from numbatf.data import Dataset
+from numbatf.data import AUTOTUNE, Dataset
 from numbatf.graph import errors
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.engine import state
 from numbatf.keras.utils.images import channels_of, middle_box
 from numbatf.ops.pictures.codecs import decode_image
-from numbatf.ops.pictures.files import read_file
-from numbatf.ops.pictures.resizing import resize_images_v2
+from numbatf.ops.pictures.resizing import resize_v2
+from numbatf.parsing.contents import read_file
 
 __all__ = [
     "image_dataset_from_directory",
@@ -22,7 +22,6 @@ __all__ = [
     "timeseries_dataset_from_array",
 ]
 
-_AUTOTUNE = -1
 _IMAGES = ".bmp", ".gif", ".jpeg", ".jpg", ".png"
 
 
@@ -143,8 +142,8 @@ def _from_directory(
         dataset = _shuffled(
             Dataset.from_tensor_slices((own, labels[chosen])), given["batch_size"], shuffle, seed
         )
-        dataset = _batched(dataset.map(labelled, _AUTOTUNE), given["batch_size"]).prefetch(
-            _AUTOTUNE
+        dataset = _batched(dataset.map(labelled, AUTOTUNE), given["batch_size"]).prefetch(
+            AUTOTUNE
         )
         dataset.class_names, dataset.file_paths = names, own
         return dataset
@@ -164,7 +163,7 @@ def smart_resize(x: Any, size: Sequence[int], interpolation: str = "bilinear") -
     shape = ops.shape(pixels)
     top, left, rows, columns = middle_box(shape[-3], shape[-2], size[0], size[1], ops.minimum)
     cropped = pixels[..., top : top + rows, left : left + columns, :]
-    result = resize_images_v2(cropped, size, interpolation)
+    result = resize_v2(cropped, size, interpolation)
     return state.get_value(result) if isinstance(x, np.ndarray) else result
 
 
@@ -186,7 +185,7 @@ def image_dataset_from_directory(
 ) -> Any:
     """Batches of (images, labels), from a folder that has a folder for each class."""
     given, channels = dict(locals()), channels_of(color_mode)
-    resize: Any = smart_resize if crop_to_aspect_ratio else resize_images_v2
+    resize: Any = smart_resize if crop_to_aspect_ratio else resize_v2
 
     def read(path: Tensor) -> Tensor:
         pixels = decode_image(read_file(path), channels, expand_animations=False)

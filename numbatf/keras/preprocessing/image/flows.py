@@ -150,9 +150,9 @@ class NumpyArrayIterator(_Images):
         x, self.y, self.sample_weight, *self.x_misc = (
             None if item is None else np.asarray(item)[part] for item in given
         )
-        if subset and y is not None and not ignore_class_split:
-            if not np.array_equal(np.unique(self.y), np.unique(y)):
-                raise ValueError(f"The {subset} subset lacks some classes: shuffle the data first")
+        is_checked = subset and y is not None and not ignore_class_split
+        if is_checked and not np.array_equal(np.unique(self.y), np.unique(y)):
+            raise ValueError(f"The {subset} subset lacks some classes: shuffle the data first")
         self.x = as_images(x, self.dtype)
         self.image_shape = self.x.shape[1:]
         super().__init__(len(self.x), batch_size, shuffle, seed)
