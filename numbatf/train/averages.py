@@ -94,6 +94,8 @@ class ExponentialMovingAverage:
         for source in sources:
             if not source.dtype.is_floating:
                 raise TypeError(f"Only floats can be averaged, not {source!r}")
+            if source.graph.is_eager and not isinstance(source, Variable):
+                raise TypeError("With eager execution, only variables can be averaged")
             if source in self._averages:
                 continue
             with ops.init_scope():
@@ -123,8 +125,8 @@ class ExponentialMovingAverage:
     def average_name(self, var: Any) -> str:
         """The name that the shadow of `var` has, or would get."""
         if var in self._averages:
-            return self._averages[var].op.name
-        return var.graph.unique_name(f"{var.op.name}/{self.name}", False)
+            return slots.bare_name(self._averages[var])
+        return var.graph.unique_name(f"{slots.bare_name(var)}/{self.name}", False)
 
     def variables_to_restore(
         self, moving_avg_variables: Iterable[Variable] | None = None

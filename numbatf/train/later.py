@@ -12,7 +12,7 @@ from numbatf.pipelines.runners import *
 from numbatf.supervision import *
 from numbatf.train.adaptive import *
 from numbatf.train.averages import *
-from numbatf.train.schedules import *
+from numbatf.train.decays import *
 
 _MESSAGES = "ClusterDef", "JobDef", "SaverDef", "ServerDef", *_messages.OF_EXAMPLES
 

@@ -3,20 +3,27 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from numbatf import ops
 from numbatf.autodiff.backprop import gradients
 from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
-from numbatf.graph.graph import get_default_graph, graph_of
+from numbatf.graph.graph import get_default_graph, graph_of, home_of
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.indexed_slices import IndexedSlices
+from numbatf.ops.state import op_of
 from numbatf.ops.variables import Variable
+from numbatf.runtime import modes
 from numbatf.runtime.fetches import flatten
+from numbatf.tracking import Trackable
 from numbatf.train import slots
+from numbatf.train.decays import Decay
+from numbatf.train.traces import Traces
 
 
-class Optimizer:
+class Optimizer(Trackable):
     """Turns a loss into an op that takes one step down its gradient.
 
     A subclass gives `_apply_dense`, and `_apply_sparse` if it is to train embeddings. It may give
@@ -31,6 +38,7 @@ class Optimizer:
         self._use_locking, self._name = use_locking, name
         self._slots: dict[str, dict[Variable, Variable]] = {}
         self._non_slot_dict: dict[tuple[str, Any], Variable] = {}
+        self._traces = Traces()
 
     def get_name(self) -> str:
         return self._name
@@ -80,6 +88,10 @@ class Optimizer:
             raise ValueError(
                 f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients}"
             )
+        if callable(loss) and modes.executing_eagerly_outside_functions():
+            return _taped(loss, var_list, grad_loss)
+        if modes.executing_eagerly():
+            raise RuntimeError("With eager execution, pass a function that gives the loss")
         loss = ops.convert_to_tensor(loss() if callable(loss) else loss)
         self._assert_valid_dtypes([loss])
         trainable = loss.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
@@ -103,8 +115,11 @@ class Optimizer:
         grads_and_vars: Iterable[tuple[Any, Any]],
         global_step: Any = None,
         name: str | None = None,
-    ) -> Operation:
-        """An op that updates each variable with a gradient, then adds 1 to `global_step`."""
+    ) -> Any:
+        """An op that updates each variable with a gradient, then adds 1 to `global_step`.
+
+        With eager execution that is done at once.
+        """
         given = list(grads_and_vars)
         if not given:
             raise ValueError("No variables provided.")
@@ -116,19 +131,45 @@ class Optimizer:
         for _, variable in pairs:
             if not isinstance(variable, Variable):
                 raise NotImplementedError(f"Only a tf.Variable can be updated, not {variable!r}")
-        graph = graph_of([pairs[0][1]])
-        with graph.as_default():
-            with ops.init_scope():
-                self._create_slots([variable for _, variable in pairs])
-            with ops.name_scope(name, self._name) as scope:
-                self._prepare()
-                updates = [self._update(gradient, variable) for gradient, variable in pairs]
-                done = self._finish(updates, scope if global_step is None else "update")
-                if global_step is not None:
-                    with ops.control_dependencies([done]):
-                        done = ops.assign_add(global_step, 1, name=scope).op
-        graph.add_to_collection(GraphKeys.TRAIN_OP, done)
-        return done
+        if not modes.executing_eagerly_outside_functions():
+            with graph_of([pairs[0][1]]).as_default() as graph:
+                done = self._apply_all(pairs, global_step, name)
+            graph.add_to_collection(GraphKeys.TRAIN_OP, done)
+            return done
+        key = self._trace_key(pairs) if modes.executing_eagerly() else None
+        if key is None:
+            return self._apply_all(pairs, global_step, name)
+        # Keeping the step alive keeps its id its own.
+        self._traces.setdefault(id(global_step), global_step)
+        self._traces.step(
+            (key, id(global_step)), lambda pairs: self._apply_all(pairs, global_step, name), pairs
+        )
+        return None
+
+    def _trace_key(self, pairs: list[tuple[Any, Any]]) -> Any:
+        """The settings that a trace would hold. None if a step runs the program's own Python."""
+        if not type(self).__module__.startswith(__package__) or any(v.constraint for _, v in pairs):
+            return None
+        # What `_prepare` makes is named so, and follows from the rest.
+        settings = [x for key, x in vars(self).items() if not key.endswith(("_t", "_tensor"))]
+        if any(callable(x) and not isinstance(x, Decay) for x in settings):
+            return None
+        held = [x for x in settings if ops.is_tensor(x) or callable(x)]
+        for item in held:
+            self._traces.setdefault(id(item), item)
+        return *(x for x in settings if isinstance(x, int | float | np.number)), *map(id, held)
+
+    def _apply_all(self, pairs: list[tuple[Any, Any]], global_step: Any, name: str | None) -> Any:
+        with ops.init_scope():
+            self._create_slots([variable for _, variable in pairs])
+        with ops.name_scope(name, self._name) as scope:
+            self._prepare()
+            updates = [self._update(gradient, variable) for gradient, variable in pairs]
+            done = self._finish(updates, scope if global_step is None else "update")
+            if global_step is None:
+                return done
+            with ops.control_dependencies([] if done is None else [done]):
+                return op_of(ops.assign_add(global_step, 1, name=scope))
 
     def _update(self, gradient: Any, variable: Variable) -> Any:
         try:
@@ -138,7 +179,7 @@ class Optimizer:
                 f"The gradient of {variable.name} must be a tensor, IndexedSlices or None, "
                 f"not {gradient!r}"
             ) from None
-        with ops.name_scope(f"update_{variable.op.name}"):
+        with ops.name_scope(f"update_{slots.bare_name(variable)}"):
             if isinstance(gradient, IndexedSlices):
                 if variable.constraint is not None:
                     raise RuntimeError(
@@ -153,7 +194,7 @@ class Optimizer:
             update = apply(gradient, variable)
             if variable.constraint is None:
                 return update
-            with ops.control_dependencies([update]):
+            with ops.control_dependencies([] if update is None else [update]):
                 return variable.assign(variable.constraint(variable))  # type: ignore[arg-type]
 
     def _prefers(self, method: Any, variable: Variable) -> bool:
@@ -170,7 +211,8 @@ class Optimizer:
     def variables(self) -> list[Variable]:
         """The optimizer's own variables in the default graph, sorted by name."""
         kept = [slot for named in self._slots.values() for slot in named.values()]
-        own = [v for v in (*self._non_slot_variables(), *kept) if v.graph is get_default_graph()]
+        home = home_of(get_default_graph())
+        own = [v for v in (*self._non_slot_variables(), *kept) if v.graph is home]
         return sorted(own, key=lambda variable: variable.name)
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
@@ -224,6 +266,7 @@ class Optimizer:
         named = self._slot_dict(slot_name)
         if var not in named:
             named[var] = make()
+            self._track_slot(var, slot_name, named[var])
         return named[var]
 
     def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
@@ -247,6 +290,7 @@ class Optimizer:
         key = name, colocate_with.graph
         if key not in self._non_slot_dict:
             self._non_slot_dict[key] = Variable(initial_value, trainable=False, name=name)
+            self._track_trackable(self._non_slot_dict[key], name, overwrite=True)
         return self._non_slot_dict[key]
 
     def _get_non_slot_variable(self, name: str, graph: Any = None) -> Any:
@@ -263,6 +307,19 @@ class Optimizer:
             ops.convert_to_tensor(self._call_if_callable(value), name=key)
             for key, value in values.items()
         ]
+
+
+def _taped(loss: Callable[[], Any], var_list: Any, grad_loss: Any) -> list[tuple[Any, Any]]:
+    """(gradient, variable) for `var_list`, or else for the trainable variables that `loss` uses."""
+    from numbatf.eager import GradientTape
+
+    with GradientTape() as tape:
+        if var_list is not None:
+            var_list = flatten(var_list if ops.is_tensor(var_list) else list(var_list))
+            tape.watch(var_list)
+        value = loss()
+    variables = list(tape.watched_variables()) if var_list is None else var_list
+    return list(zip(tape.gradient(value, variables, grad_loss), variables, strict=True))
 
 
 def distinct(grad: IndexedSlices) -> IndexedSlices:

@@ -94,7 +94,7 @@ class AdamOptimizer(OneFormulaOptimizer):
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for name, beta in zip(self._POWERS, (self._beta1, self._beta2), strict=False):
-            self._create_non_slot_variable(beta, name, var_list[0])
+            self._create_non_slot_variable(self._call_if_callable(beta), name, var_list[0])
         for variable in var_list:
             self._zeros_slot(variable, "m", self._name)
             self._zeros_slot(variable, "v", self._name)
@@ -113,7 +113,7 @@ class AdamOptimizer(OneFormulaOptimizer):
         return updates.adam(*self._inputs(var), dense(grad, var), use_locking=self._use_locking)
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> Operation:
-        with ops.control_dependencies(update_ops):
+        with ops.control_dependencies([op for op in update_ops if op is not None]):
             pairs = zip(self._get_beta_accumulators(), (self._beta1_t, self._beta2_t), strict=False)
             powers = [power.assign(power * beta, self._use_locking) for power, beta in pairs]
         return ops.group(*update_ops, *powers, name=name_scope)

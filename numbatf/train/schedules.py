@@ -9,19 +9,6 @@ from numbatf import ops
 from numbatf.graph import dtypes
 from numbatf.graph.tensor import Tensor
 
-__all__ = [
-    "cosine_decay",
-    "cosine_decay_restarts",
-    "exponential_decay",
-    "inverse_time_decay",
-    "linear_cosine_decay",
-    "natural_exp_decay",
-    "noisy_linear_cosine_decay",
-    "piecewise_constant",
-    "piecewise_constant_decay",
-    "polynomial_decay",
-]
-
 
 @contextmanager
 def _schedule(name: str, rate: Any, step: Any, *numbers: Any) -> Iterator[list[Any]]:
@@ -210,6 +197,3 @@ def piecewise_constant(
                 raise ValueError(f"The boundaries must be {dtype.name}, as x is, not {own.name}")
             result = ops.where(x <= ops.cast(boundary, dtype), levels.pop(), result)
         return result
-
-
-piecewise_constant_decay = piecewise_constant

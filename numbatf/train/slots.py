@@ -7,6 +7,12 @@ from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.scoping import initializers, scopes
 from numbatf.ops.variables import Variable
+from numbatf.runtime import modes
+
+
+def bare_name(primary: Any) -> str:
+    """The name of a variable's or a tensor's op."""
+    return primary.name.rpartition(":")[0]
 
 
 def create_slot_with_initializer(
@@ -18,6 +24,10 @@ def create_slot_with_initializer(
     colocate_with_primary: bool = True,
 ) -> Variable:
     """The variable "<primary>/<name>" of the current scope, with a suffix if that is taken."""
+    if modes.executing_eagerly_outside_functions():
+        with ops.init_scope():
+            value = initializer(shape, dtype) if callable(initializer) else initializer
+            return Variable(value, trainable=False, name=f"{bare_name(primary)}/{name}")
     is_variable = isinstance(primary, Variable)
     with scopes.variable_scope(None, f"{primary.op.name}/{name}") as scope:
         scope.set_partitioner(None)

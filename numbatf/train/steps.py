@@ -4,8 +4,9 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import dtypes
-from numbatf.graph.graph import Graph, get_default_graph
+from numbatf.graph.graph import Graph, get_default_graph, home_of
 from numbatf.graph.scopes import GraphKeys
+from numbatf.runtime import modes
 
 __all__ = [
     "assert_global_step",
@@ -17,8 +18,8 @@ __all__ = [
 
 
 def global_step(sess: Any, global_step_tensor: Any) -> int:
-    """The step's value in a Session."""
-    return int(sess.run(global_step_tensor))
+    """The step's value in a Session, or with eager execution, now."""
+    return int(global_step_tensor if modes.executing_eagerly() else sess.run(global_step_tensor))
 
 
 def assert_global_step(global_step_tensor: Any) -> None:
@@ -34,7 +35,7 @@ def assert_global_step(global_step_tensor: Any) -> None:
 
 def get_global_step(graph: Graph | None = None) -> Any:
     """The variable in the GLOBAL_STEP collection, or else the tensor "global_step:0", or None."""
-    graph = graph or get_default_graph()
+    graph = graph or home_of(get_default_graph())
     found = graph.get_collection(GraphKeys.GLOBAL_STEP)
     try:
         step = found[0] if found else graph.get_tensor_by_name("global_step:0")
@@ -46,7 +47,7 @@ def get_global_step(graph: Graph | None = None) -> Any:
 
 def create_global_step(graph: Graph | None = None) -> ops.Variable:
     """Makes the global step, an int64 that starts at 0."""
-    graph = graph or get_default_graph()
+    graph = graph or home_of(get_default_graph())
     if get_global_step(graph) is not None:
         raise ValueError('"global_step" already exists.')
     collections = [GraphKeys.GLOBAL_VARIABLES, GraphKeys.GLOBAL_STEP]

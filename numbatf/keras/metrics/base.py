@@ -234,7 +234,7 @@ class Tally(Metric):
                 total.assign_add(more)
 
         key = increments.__name__, *[x is None for x in slots]
-        return self._fused(key, add, [x for x in slots if x is not None])
+        return self._traces.run(key, add, [x for x in slots if x is not None])
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         return self._add(self._increments, y_true, y_pred, sample_weight)
@@ -243,5 +243,5 @@ class Tally(Metric):
         if not self.built:
             raise ValueError(f"{self.name} has no result until update_state has been called")
         if modes.executing_eagerly():
-            return self._fused("result", self._value, ())
+            return self._traces.run("result", self._value, ())
         return self._value()

@@ -169,13 +169,14 @@ class Optimizer(State):
             pairs = self.aggregate_gradients(pairs)
         for transform in self._self_transformers:
             pairs = list(transform(pairs))
-        grads, variables = zip(*pairs, strict=True)
+        variables = [variable for _, variable in pairs]
         if modes.executing_eagerly() and not self._calls_program():
-            self._step_as_one_plan(grads, variables)
+            fed = [] if self._rate_can_be_traced() else [self._rate_now()]
+            self._traces.step(len(fed), self._step, pairs, *fed)
             self._constrain(variables)
             return self.iterations
         with ops.name_scope(name or self.name) as scope:
-            stepped = self._step(grads, variables, self._rate_now())
+            stepped = self._step(pairs)
             with _after(stepped):
                 constrained = self._constrain(variables)
             if modes.executing_eagerly_outside_functions():
@@ -232,36 +233,16 @@ class Optimizer(State):
         """Whether an update runs the program's own Python, so that a trace cannot stand for it."""
         return True
 
-    def _step_as_one_plan(self, grads: Sequence[Any], variables: Sequence[Any]) -> None:
-        inputs, layout = [], []
-        for grad, variable in zip(grads, variables, strict=True):
-            is_sparse = isinstance(grad, IndexedSlices)
-            layout.append((id(variable), is_sparse))
-            if is_sparse:
-                inputs += [ops.convert_to_tensor(x) for x in (grad.values, grad.indices)]
-            else:
-                inputs.append(ops.convert_to_tensor(grad, dtype_hint=variable.dtype))
-        is_fed = not self._rate_can_be_traced()
-        if is_fed:
-            inputs.append(self._rate_now())
-
-        def step(*tensors: Tensor) -> None:
-            rest = iter(tensors)
-            grads = [
-                IndexedSlices(next(rest), next(rest)) if is_sparse else next(rest)
-                for _, is_sparse in layout
-            ]
-            self._step(grads, variables, next(rest) if is_fed else self._rate_now())
-
-        self._fused(tuple(layout), step, inputs, at_once=True)
-
-    def _step(self, grads: Sequence[Any], variables: Sequence[Any], rate: Tensor) -> Any:
+    def _step(self, pairs: Pairs, rate: Any = None) -> Any:
         """Everything but the constraints. Gives the op that comes last."""
+        grads, variables = zip(*pairs, strict=True)
+        rate = self._rate_now() if rate is None else rate
         vars(self)["_self_step"] = {"rate": rate}
         try:
             shown = self._show_rate(rate)
-            grads = self._clip_gradients(list(map(ops.convert_to_tensor_or_indexed_slices, grads)))
-            done = [self._update(*pair) for pair in zip(grads, variables, strict=True)]
+            given = list(map(ops.convert_to_tensor_or_indexed_slices, grads))
+            clipped = zip(self._clip_gradients(given), variables, strict=True)
+            done = [self._update(*pair) for pair in clipped]
             with _after(shown, *done):
                 finished = self._finish_step()
             with _after(shown, finished, *done):

@@ -16,6 +16,7 @@ from numbatf.keras.fusing import Fusing
 from numbatf.keras.optimizers import schedules
 from numbatf.keras.optimizers.schedules import LearningRateSchedule
 from numbatf.runtime import modes
+from numbatf.train.slots import bare_name
 
 
 class Variables(list[Any]):
@@ -219,7 +220,7 @@ class State(Fusing):
             if isinstance(initializer, str) or callable(initializer):
                 shape = var.shape if shape is None else shape
                 initializer = initializers.get(initializer)(shape, var.dtype.base_dtype)
-            slot = new_variable(initializer, f"{_bare_name(var)}/{slot_name}", var.dtype.base_dtype)
+            slot = new_variable(initializer, f"{bare_name(var)}/{slot_name}", var.dtype.base_dtype)
             self._variables.append(slot)
             self._track_slot(var, slot_name, slot)
         return self.get_slot(var, slot_name)
@@ -291,7 +292,7 @@ class State(Fusing):
                 initial_value = ops.zeros(model_variable.shape if shape is None else shape, dtype)
             elif isinstance(initial_value, ops.Variable):
                 initial_value = initial_value.initialized_value()
-        name = f"{variable_name}/{_bare_name(model_variable)}"
+        name = f"{variable_name}/{bare_name(model_variable)}"
         return self._keep(new_variable(initial_value, name, dtype))
 
     def _keep(self, variable: Any) -> Any:
@@ -330,7 +331,3 @@ class State(Fusing):
         else:
             message = f"{self.name} has {own} variables but {count} were saved, so none is loaded"
             warnings.warn(message, stacklevel=2)
-
-
-def _bare_name(variable: Any) -> str:
-    return variable.name.partition(":")[0]

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import ImageEnhance
 
 from numbatf.keras.utils.images import array_to_img, img_to_array
+from numbatf_kernels.cpu.affine import warp
 
 __all__ = [
     "apply_affine_transform",
@@ -51,6 +52,11 @@ def apply_affine_transform(
     offset = middle + turn @ [tx, ty] - matrix @ middle
     if col_axis > row_axis:
         matrix, offset = matrix[::-1, ::-1], offset[::-1]
+    if order == 1 and fill_mode in ("nearest", "constant") and x.dtype == np.float32:
+        fill = cval if fill_mode == "constant" else None
+        return np.moveaxis(
+            warp(np.moveaxis(x, channel_axis, 2), matrix, offset, fill), 2, channel_axis
+        )
     from scipy import ndimage
 
     planes = [
