@@ -1,4 +1,4 @@
-"""Keras's downloads, datasets and flows of files. Downloads come from a server of the test's own."""
+"""Downloads, datasets and flows of files. Downloads come from a server of the test's own."""
 
 import functools
 import gzip
@@ -71,7 +71,7 @@ def test_a_file_is_fetched_once_and_again_if_it_changed(server, cache):
 
 
 def test_a_failed_download_leaves_nothing_and_says_where_to_put_the_file(server, cache):
-    with pytest.raises(OSError, match="put the file at .*mnist.npz"):
+    with pytest.raises(OSError, match=r"put the file at .*mnist\.npz"):
         keras.datasets.mnist.load_data()
     (server[0] / "mnist.npz").write_bytes(b"not it")
     with pytest.raises(ValueError, match="hash"):

@@ -25,7 +25,7 @@ _CLIPS = "clipnorm", "global_clipnorm", "clipvalue"
 _AVERAGING = "use_ema", "ema_momentum", "ema_overwrite_frequency"
 
 
-def _after(*earlier: Any) -> AbstractContextManager[Any]:
+def after(*earlier: Any) -> AbstractContextManager[Any]:
     """Only a TensorFlow 1 graph needs to be told the order of updates."""
     if modes.executing_eagerly_outside_functions():
         return nullcontext()
@@ -177,7 +177,7 @@ class Optimizer(State):
             return self.iterations
         with ops.name_scope(name or self.name) as scope:
             stepped = self._step(pairs)
-            with _after(stepped):
+            with after(stepped):
                 constrained = self._constrain(variables)
             if modes.executing_eagerly_outside_functions():
                 return self.iterations
@@ -243,9 +243,9 @@ class Optimizer(State):
             given = list(map(ops.convert_to_tensor_or_indexed_slices, grads))
             clipped = zip(self._clip_gradients(given), variables, strict=True)
             done = [self._update(*pair) for pair in clipped]
-            with _after(shown, *done):
+            with after(shown, *done):
                 finished = self._finish_step()
-            with _after(shown, finished, *done):
+            with after(shown, finished, *done):
                 return self.iterations.assign_add(1)
         finally:
             del vars(self)["_self_step"]
@@ -273,12 +273,12 @@ class Optimizer(State):
             )
         if isinstance(grad, IndexedSlices) and not self._is_built_in:
             grad = distinct(grad)
-        with _after(decayed):
+        with after(decayed):
             updated = self.update_step(grad, variable)
         if not self.use_ema:
             return updated
         average = self._model_variables_moving_average[self._self_indices[id(variable)]]
-        with _after(updated):
+        with after(updated):
             value = variable.read_value()
             mean = average.assign(self.ema_momentum * average + (1 - self.ema_momentum) * value)
             if not self.ema_overwrite_frequency:

@@ -27,9 +27,9 @@ def deserialize(
     settings = config.get("config", {})
     is_legacy = settings.get("is_legacy_optimizer", "decay" in settings)
     family = _legacy if is_legacy or use_legacy_optimizer else _current
-    # An .h5 file has today's optimizers under names such as "Custom>Adam".
+    # An .h5 file has today's optimizers under names such as "Custom>Adam" and "...V3".
     name = str(config.get("class_name"))
-    bare = name.removeprefix("Custom>")
+    bare = name.removeprefix("Custom>").removesuffix("V3")
     if name not in (custom_objects or ()) and hasattr(keras.optimizers, bare):
         config = {**config, "class_name": bare}
     return family.deserialize(config, custom_objects)

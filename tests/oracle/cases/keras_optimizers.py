@@ -253,3 +253,17 @@ def train_global_step(tf):
     before = train.global_step(None, step)
     step.assign_add(2)
     return step.dtype, train.global_step(None, train.get_or_create_global_step()) - before
+
+
+@eager(tolerance=10)
+def loss_scaling(tf):
+    results = []
+    for wrap in call, tf.function:
+        inner, x = tf.keras.optimizers.Adam(0.5), tf.Variable(1.0)
+        scaling = tf.keras.mixed_precision.LossScaleOptimizer(inner, True, 8, 2)
+        scaling.learning_rate = 0.25
+        step = wrap(lambda by, x=x, scaling=scaling: scaling.minimize(lambda: x * by, [x]))
+        for factor in 1.0, np.inf, 2.0, 3.0:
+            step(tf.constant(factor))
+            results.append([x.numpy(), scaling.loss_scale, scaling.iterations.numpy()])
+    return results, scaling.learning_rate

@@ -1,0 +1,3 @@
+"""tf.keras.experimental"""
+
+from numbatf.keras.optimizers.schedules import CosineDecay, CosineDecayRestarts
