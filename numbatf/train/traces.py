@@ -32,10 +32,10 @@ class Traces(dict[Hashable, Any]):
                 if has_room:
                     self[key] = None
                 return body(*inputs)
-            from numbatf.eager import function
+            from numbatf.eager import ConcreteFunction
 
             specs = [TensorSpec(x.shape, x.dtype) for x in inputs]
-            trace = self[key] = function(body, autograph=False).get_concrete_function(*specs)
+            trace = self[key] = ConcreteFunction.trace(body, "fused", tuple(specs), {})
         results = trace.run([x.array for x in inputs])
         return wrap(results[0], trace.outputs[0].dtype) if results else None
 
