@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from numbatf import ops
+from numbatf import nn, ops
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.serialization import Family
 
@@ -93,12 +93,12 @@ def gelu(x: Any, approximate: bool = False) -> Tensor:
 
 def softplus(x: Any) -> Tensor:
     """log(1 + exp(x))."""
-    return ops.softplus(x)
+    return nn.softplus(x)
 
 
 def softsign(x: Any) -> Tensor:
     """x / (1 + abs(x))."""
-    return ops.softsign(x)
+    return nn.softsign(x)
 
 
 def swish(x: Any) -> Tensor:
@@ -108,7 +108,7 @@ def swish(x: Any) -> Tensor:
 
 def mish(x: Any) -> Tensor:
     """x * tanh(softplus(x))."""
-    return ops.tanh(ops.softplus(x)) * x
+    return ops.tanh(nn.softplus(x)) * x
 
 
 def tanh(x: Any) -> Tensor:

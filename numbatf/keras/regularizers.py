@@ -3,7 +3,7 @@
 import math
 from typing import Any, Self
 
-from numbatf import ops
+from numbatf import nn, ops
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.serialization import Family
 
@@ -83,7 +83,7 @@ class OrthogonalRegularizer(Regularizer):
         x = ops.convert_to_tensor(x)
         if x.shape.rank != 2:
             raise ValueError(f"OrthogonalRegularizer needs a matrix, not the shape {x.shape}")
-        rows = ops.l2_normalize(x if self.mode == "rows" else ops.transpose(x), 1)
+        rows = nn.l2_normalize(x if self.mode == "rows" else ops.transpose(x), 1)
         count = rows.shape.as_list()[0]
         cosines = ops.matmul(rows, rows, transpose_b=True) * (1 - ops.eye(count, dtype=x.dtype))
         return self.factor * ops.reduce_sum(ops.abs(cosines)) / (count * (count - 1.0))

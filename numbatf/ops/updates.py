@@ -210,13 +210,19 @@ def amsgrad(*inputs: Value) -> list[Value]:
     return [var - m * rate / (_sqrt(peak) + epsilon), m, v, peak]
 
 
-@update("Nadam", "&var &m &v m_share grad_share beta2_power beta1 beta2 epsilon grad", sparse=None)
-def nadam(*inputs: Value) -> list[Value]:
-    """The two shares include the rate."""
+@update(
+    "Nadam",
+    "&var &m &v m_share grad_share beta2_power beta1 beta2 epsilon grad",
+    sparse=None,
+    lazy=False,
+)
+def nadam(*inputs: Value, lazy: bool) -> list[Value]:
+    """The two shares include the rate. If `lazy`, an element with no gradient stays put."""
     var, m, v, m_share, grad_share, beta2_power, beta1, beta2, epsilon, grad = inputs
     m, v = _towards(m, grad, beta1), _towards(v, grad * grad, beta2)
     spread = _sqrt(v * (1 / (1 - beta2_power))) + epsilon
-    return [var - (m * m_share + grad * grad_share) / spread, m, v]
+    moved = var - (m * m_share + grad * grad_share) / spread
+    return [ir.select(grad.eq(0), var, moved) if lazy else moved, m, v]
 
 
 @update("AdaMax", "&var &m &v beta1_power lr beta1 beta2 epsilon grad", sparse="_SparseApply")

@@ -1,14 +1,12 @@
 """The losses as classes, which weigh and reduce what the functions give."""
 
-from collections.abc import Callable
 from typing import Any, Self
 
 from numbatf import ops
+from numbatf.eager.autograph import converted
 from numbatf.graph.tensor import Tensor
-from numbatf.keras.engine import symbols
 from numbatf.keras.losses import functions
 from numbatf.keras.losses.weighting import Reduction, compute_weighted_loss, mask_of, squeezed_pair
-from numbatf.runtime.modes import executing_eagerly
 
 __all__ = [
     "BinaryCrossentropy",
@@ -35,11 +33,6 @@ __all__ = [
 _AUTO = Reduction.AUTO
 
 
-def traceable(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A program's function, with its `if` and `for` made fit for a graph if one is being built."""
-    return function if executing_eagerly() else symbols.traceable(function)
-
-
 class Loss:
     """Called with labels and predictions, it gives a scalar. A subclass defines `call`."""
 
@@ -50,7 +43,7 @@ class Loss:
 
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Tensor:
         with ops.name_scope((self.name or type(self).__name__).strip("_<>")):
-            losses = traceable(self.call)(y_true, y_pred)
+            losses = converted(self.call)(y_true, y_pred)
             mask, own = mask_of(y_pred), mask_of(losses)
             if own is not None:
                 mask = own if mask is None else mask & own
@@ -82,7 +75,7 @@ class LossFunctionWrapper(Loss):
     def call(self, y_true: Any, y_pred: Any) -> Any:
         if ops.is_tensor(y_true) and ops.is_tensor(y_pred):
             y_true, y_pred = squeezed_pair(y_true, y_pred)
-        return traceable(self.fn)(y_true, y_pred, **self._fn_kwargs)
+        return converted(self.fn)(y_true, y_pred, **self._fn_kwargs)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), **self._fn_kwargs}

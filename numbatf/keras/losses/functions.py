@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from numbatf import ops
+from numbatf import nn, ops
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.defaults import epsilon, floatx
 from numbatf.keras.losses import crossentropy
@@ -80,7 +80,7 @@ def log_cosh(y_true: Any, y_pred: Any) -> Tensor:
     """The mean of log(cosh(y_pred - y_true)) along the last axis."""
     z, y = _alike(y_true, y_pred)
     error = y - z
-    return ops.reduce_mean(error + ops.softplus(-2.0 * error) - math.log(2), -1)
+    return ops.reduce_mean(error + nn.softplus(-2.0 * error) - math.log(2), -1)
 
 
 def _shortfall(y_true: Any, y_pred: Any) -> Tensor:
@@ -120,7 +120,7 @@ def poisson(y_true: Any, y_pred: Any) -> Tensor:
 
 def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Tensor:
     """Minus the cosine of the angle between the two, so that less is better."""
-    z, y = (ops.l2_normalize(x, axis) for x in _alike(y_true, y_pred))
+    z, y = (nn.l2_normalize(x, axis) for x in _alike(y_true, y_pred))
     return -ops.reduce_sum(z * y, axis)
 
 

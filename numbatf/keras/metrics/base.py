@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from numbatf import ops
+from numbatf.eager.autograph import converted
 from numbatf.graph import dtypes, nest
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Tensor
@@ -15,7 +16,6 @@ from numbatf.keras import initializers, serialization
 from numbatf.keras.defaults import floatx
 from numbatf.keras.engine import state
 from numbatf.keras.fusing import Fusing
-from numbatf.keras.losses.classes import traceable
 from numbatf.layers.component import numbered_name, snake_case
 from numbatf.runtime import modes
 from numbatf.tracking import children_of
@@ -27,7 +27,7 @@ def _updating(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def update_state(self: Any, *args: Any, **kwargs: Any) -> Any:
         if not state.in_graph_mode():
-            return traceable(method)(self, *args, **kwargs)
+            return converted(method)(self, *args, **kwargs)
         graph = get_default_graph()
         start = len(graph.get_operations())
         method(self, *args, **kwargs)
@@ -41,7 +41,7 @@ def _reporting(method: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(method)
     def result(self: Any, *args: Any, **kwargs: Any) -> Any:
-        value = traceable(method)(self, *args, **kwargs)
+        value = converted(method)(self, *args, **kwargs)
         if isinstance(value, dict):
             return {key: ops.identity(item) for key, item in value.items()}
         return None if value is None else ops.identity(value)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numbatf import ops
+from numbatf import nn, ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.losses.weighting import squeezed_pair
@@ -59,7 +59,7 @@ class _Counts(Tally):
         sizes.merge(z.sizes, y.sizes, f"For {self.name}, the shapes of y_true and y_pred,")
         weights = weights_for(y, weights)
         if self.top_k is not None:
-            places = ops.one_hot(ops.top_k(y, self.top_k)[1], ops.shape(y)[-1])
+            places = ops.one_hot(nn.top_k(y, self.top_k)[1], ops.shape(y)[-1])
             y = ops.where_v2(ops.reduce_sum(places, -2) > 0, y, _BELOW_ALL)
         found = [x if self.class_id is None else x[..., self.class_id] for x in (z, y, weights)]
         return self._arranged(*found)
@@ -338,5 +338,6 @@ class AUC(_Counts):
         return ops.div_no_nan(ops.reduce_sum(areas * weights), ops.reduce_sum(weights))
 
     def get_config(self) -> dict[str, Any]:
-        given = None if self._is_even else self.thresholds[1:-1]
-        return super().get_config() | {"thresholds": given}
+        config = super().get_config()
+        inner = config.pop("thresholds")[1:-1]
+        return config if self._is_even else config | {"thresholds": inner}

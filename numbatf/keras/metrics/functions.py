@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numbatf import ops
+from numbatf import nn, ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.defaults import floatx
@@ -63,7 +63,7 @@ def sparse_top_k_categorical_accuracy(y_true: Any, y_pred: Any, k: int = 5) -> T
     """Whether the class whose number is the label has one of the `k` highest scores."""
     labels, scores = ops.cast(y_true, dtypes.int32), ops.cast(y_pred, dtypes.float32)
     rows = ops.reshape(scores, [-1, ops.shape(scores)[-1]])
-    found = ops.in_top_k(rows, ops.reshape(labels, [-1]), k)
+    found = nn.in_top_k(rows, ops.reshape(labels, [-1]), k)
     return ops.reshape(ops.cast(found, floatx()), ops.shape(labels))
 
 

@@ -4,10 +4,10 @@ from types import FunctionType
 from typing import Any, Self
 
 from numbatf import keras, ops
+from numbatf.eager.autograph import converted
 from numbatf.graph import sizes
 from numbatf.graph.tensor import Tensor
 from numbatf.keras import serialization
-from numbatf.keras.losses.classes import traceable
 from numbatf.keras.losses.weighting import mask_of, masked, squeezed_pair
 from numbatf.keras.metrics.base import Tally
 from numbatf.ops.neural.weighting import with_rank_of
@@ -85,7 +85,7 @@ class MeanMetricWrapper(Mean):
 
     def _scores(self, y_true: Any, y_pred: Any, weights: Any) -> tuple[Any, Any]:
         pair = squeezed_pair(ops.cast(y_true, self.dtype), ops.cast(y_pred, self.dtype))
-        scores = traceable(self._fn)(*pair, **self._self_arguments)
+        scores = converted(self._fn)(*pair, **self._self_arguments)
         mask = mask_of(scores)
         return scores, weights if mask is None else masked(weights, ops.cast(mask, self.dtype))
 

@@ -140,7 +140,10 @@ class Nadam(_AdamLike):
     def _apply(self, grad: Any, var: Any, *slots: Any) -> Any:
         shares = self._once_a_step("shares", self._shares)[:2]
         numbers = self._power(var, "beta_2"), *self._numbers(var, *_BETAS, "epsilon")[1:]
-        return updates.nadam(var, *slots, *cast_for(var, *shares), *numbers, dense(grad, var))
+        inputs = var, *slots, *cast_for(var, *shares), *numbers, dense(grad, var)
+        return updates.nadam(
+            *inputs, lazy=self._older_rules and isinstance(grad, ops.IndexedSlices)
+        )
 
     def _finish_step(self) -> Any:
         return self._u_product.assign(self._once_a_step("shares", self._shares)[2])

@@ -4,6 +4,9 @@ They keep their hyperparameters in variables and their state in named slots. Mos
 rows that a sparse gradient has, and RMSprop and Adagrad add epsilon outside the root.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 from numbatf.keras.optimizers import adams, base, classic
 
 
@@ -31,6 +34,11 @@ class Adadelta(classic.Adadelta, Optimizer):
 
 class Ftrl(classic.Ftrl, Optimizer):
     """Ftrl, as it was before Keras 2.11."""
+
+    def _create_slots(self, var_list: Sequence[Any]) -> None:
+        # Of these optimizers, only this one's saved weights go variable by variable.
+        for var in var_list:
+            super()._create_slots([var])
 
 
 class Adam(adams.Adam, Optimizer):

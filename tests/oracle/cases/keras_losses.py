@@ -185,7 +185,7 @@ def metric_case(name, settings, labels, outputs):
         z, y, weights = map(tf.constant, (labels, outputs, WEIGHTS))
         # The second update of a kind is the first that runs as one plan.
         results = [metric(z, y, weights), metric(z[::-1], y, weights)]
-        config = {key: item for key, item in metric.get_config().items() if key != "fn"}
+        config = {k: np.array(v).tolist() for k, v in metric.get_config().items() if k != "fn"}
         return results, [tuple(v.shape.as_list()) for v in metric.variables], config
 
     eager("_".join(["metric", name, *settings]), run, 10)
@@ -233,6 +233,7 @@ def metrics_of_a_program(tf):
     wrapped = tf.keras.metrics.MeanMetricWrapper(lambda z, y, by: (y - z) * by, by=3)
     results = [own(tf.constant(1.0)), tf.function(lambda x: own(x))(tf.constant(2.0))]
     results += [each(HOT, SCORES * n) for n in (1, 2, 3) for each in (derived, wrapped)]
+    results += [tf.function(lambda: derived(HOT, SCORES))()]
     own.reset_state()
     return results, own.result(), own.inner.result(), len(own.variables)
 
@@ -248,7 +249,7 @@ def accuracy_functions(tf):
         raised(lambda: metrics.Accuracy()(CLASSES, SCORES)),
         raised(lambda: metrics.Precision()(CLASSES, CHANCES)),
         raised(lambda: metrics.Precision(1.5)),
-        raised(lambda: metrics.get("acuracy")),
+        raised(lambda: metrics.get(3)),
     )
 
 
