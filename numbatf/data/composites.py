@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from numbatf import ops
@@ -41,11 +42,15 @@ class TypeSpec:
         other = other if isinstance(other, TypeSpec) else spec_of(other)
         return type(other) is type(self) and _agree(self._key(), other._key())
 
+    @functools.cached_property
+    def _text(self) -> str:
+        return repr(self)
+
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and repr(other) == repr(self)
+        return isinstance(other, type(self)) and other._text == self._text
 
     def __hash__(self) -> int:
-        return hash(repr(self))
+        return hash(self._text)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self._key()))})"
@@ -126,7 +131,8 @@ class RaggedTensorSpec(TypeSpec):
     def _unpack(self, packed: Tensor) -> Any:
         rank = self.ragged_rank
         inner = TensorShape([None]).concatenate(self.shape[rank + 1 :])
-        splits = [[self.shape[0] + 1], *[[None]] * (rank - 1)][:rank]
+        rows = (self.shape.sizes or [None])[0]
+        splits = [[None if rows is None else rows + 1], *[[None]] * (rank - 1)][:rank]
         values, *nested = UNPACK(
             packed,
             layout="ragged",

@@ -114,13 +114,17 @@ def _iterator(resource: Tensor, spec: Any, initializer: Operation | None = None)
 
 def make_initializable_iterator(dataset: Any, shared_name: str | None = None) -> Iterator:
     """An iterator that starts, or starts again, when its `initializer` is run."""
+    if get_default_graph().is_eager:
+        raise RuntimeError("In eager execution an iterator needs no initializer: use iter(dataset)")
     spec = dataset.element_spec
     resource = consuming.ITERATOR(shared_name=shared_name, **structure.flat(spec))
     return _iterator(resource, spec, consuming.MAKE_ITERATOR(dataset._variant_tensor, resource))
 
 
-def make_one_shot_iterator(dataset: Any) -> Iterator:
+def make_one_shot_iterator(dataset: Any) -> Any:
     """An iterator that needs no initializer, and so can use no placeholder, variable or table."""
+    if get_default_graph().orders_effects:
+        return iter(dataset)
     variant, spec = dataset._variant_tensor, dataset.element_spec
     if variant.graph is not get_default_graph():
         raise ValueError(f"{dataset} is from another graph than the default one")

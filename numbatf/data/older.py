@@ -5,9 +5,11 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.data import structure
-from numbatf.data.dataset import Dataset, Function
+from numbatf.data.base import Function
+from numbatf.data.dataset import Dataset
 from numbatf.data.experimental.tables import make_batched_features_dataset
 from numbatf.data.experimental.transformations import Reducer, Transformation, parallel_interleave
+from numbatf.data.iterators import make_one_shot_iterator
 from numbatf.data.readers import TFRecordDataset
 
 __all__ = [
@@ -90,4 +92,4 @@ def read_batch_features(
     """The next batch of `make_batched_features_dataset`."""
     given = reader, None, reader_args, num_epochs, randomize_input, capacity
     dataset = make_batched_features_dataset(file_pattern, batch_size, features, *given)
-    return dataset.make_one_shot_iterator().get_next()
+    return make_one_shot_iterator(dataset).get_next()

@@ -3,7 +3,22 @@
 from __future__ import annotations
 
 import copy
+import enum
 from typing import Any, ClassVar
+
+from numbatf.graph import behaviour
+
+
+class AutoShardPolicy(enum.IntEnum):
+    """How a dataset is shared among workers."""
+
+    OFF, AUTO, FILE, DATA, HINT = range(-1, 4)
+
+
+class ExternalStatePolicy(enum.Enum):
+    """What saving an iterator does about state that it cannot save."""
+
+    WARN, IGNORE, FAIL = range(3)
 
 
 class _Group:
@@ -30,7 +45,7 @@ class _Group:
             old = vars(self)[name]
             if name in self._GROUPS:
                 new = old._merged(new)
-            elif old is not None and new is not None and old != new:
+            elif None not in (old, new) and old != new and not behaviour.resource_variables:
                 raise ValueError(f"Cannot merge incompatible values ({old} and {new}) of {name}")
             setattr(merged, name, old if new is None else new)
         return merged
@@ -49,7 +64,7 @@ class OptimizationOptions(_Group):
         apply_default_optimizations autotune autotune_algorithm autotune_buffers autotune_cpu_budget
         filter_fusion filter_with_random_uniform_fusion hoist_random_uniform map_and_batch_fusion
         map_and_filter_fusion map_fusion map_parallelization noop_elimination parallel_batch
-        shuffle_and_repeat_fusion
+        shuffle_and_repeat_fusion filter_parallelization inject_prefetch seq_interleave_prefetch
     """
     _GROUPS: ClassVar = {"map_vectorization": MapVectorizationOptions}
 
@@ -63,21 +78,41 @@ class ThreadingOptions(_Group):
 class DistributeOptions(_Group):
     """How a dataset is shared among workers."""
 
-    _NAMES = "auto_shard num_devices"
+    _NAMES = "auto_shard auto_shard_policy num_devices"
+
+
+class AutotuneOptions(_Group):
+    """How TensorFlow tunes its threads and buffers."""
+
+    _NAMES = "autotune_algorithm cpu_budget enabled initial_parallelism min_parallelism ram_budget"
 
 
 class Options(_Group):
     """Hints for `Dataset.with_options`."""
 
-    _NAMES = "experimental_deterministic experimental_slack experimental_stateful_whitelist"
+    _NAMES = """
+        dataset_name experimental_deterministic experimental_external_state_policy
+        experimental_slack experimental_stateful_whitelist experimental_symbolic_checkpoint
+        experimental_warm_start
+    """
+    _NEW_NAMES: ClassVar = {"deterministic", "threading"}
     _GROUPS: ClassVar = {
+        "autotune": AutotuneOptions,
         "experimental_distribute": DistributeOptions,
         "experimental_optimization": OptimizationOptions,
         "experimental_threading": ThreadingOptions,
     }
 
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._NEW_NAMES:
+            raise AttributeError(f"Options has no option {name!r}")
+        return getattr(self, f"experimental_{name}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(f"experimental_{name}" if name in self._NEW_NAMES else name, value)
+
     def merge(self, options: Options) -> Options:
-        """New options, with what either has set. They must not disagree."""
+        """New options, with what either has set. In TensorFlow 1 they must not disagree."""
         if not isinstance(options, Options):
             raise TypeError(f"Expected tf.data.Options, not {options!r}")
         return self._merged(options)

@@ -1,5 +1,6 @@
 """The arguments of padded_batch."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -53,10 +54,11 @@ def padding(spec: Any, shapes: Any, values: Any) -> tuple[list[Tensor], Any]:
     specs = structure.leaves(spec)
     if not all(isinstance(x, TensorSpec) for x in specs):
         raise TypeError("padded_batch takes only dense tensors. batch also takes sparse ones.")
-    shapes, values = (
-        [None] * len(specs) if given is None else structure.leaves_like(spec, given)
-        for given in (shapes, values)
-    )
+    if shapes is None and any(x.shape.rank is None for x in specs):
+        raise ValueError(f"padded_batch needs `padded_shapes`, as a rank is not known in {spec}")
+    shapes = [None] * len(specs) if shapes is None else structure.leaves_like(spec, shapes)
+    is_one = not isinstance(values, tuple | list | Mapping)
+    values = [values] * len(specs) if is_one else structure.leaves_like(spec, values)
     tensors, known = zip(*map(_shape, shapes, specs), strict=True)
     padded = structure.arranged(spec, map(structure.reshaped, specs, known))
     return [*tensors, *map(_value, values, specs)], padded

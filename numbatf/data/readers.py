@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from numbatf import ops
-from numbatf.data.dataset import Dataset, Named, path_tensor
+from numbatf.data.base import path_tensor
+from numbatf.data.dataset import Dataset, Named
 from numbatf.data.running import sources
 from numbatf.data.tracing import flag, integer
 from numbatf.graph import dtypes
@@ -50,6 +51,7 @@ class TextLineDataset(Named):
         compression_type: Any = None,
         buffer_size: Any = None,
         num_parallel_reads: Any = None,
+        name: str | None = None,
     ) -> None:
         layout = _compression(compression_type), _BUFFER_SIZE
         super().__init__(_records(filenames, sources.TEXT_LINES, layout, num_parallel_reads))
@@ -64,6 +66,7 @@ class TFRecordDataset(Named):
         compression_type: Any = None,
         buffer_size: Any = None,
         num_parallel_reads: Any = None,
+        name: str | None = None,
     ) -> None:
         layout = _compression(compression_type), _BUFFER_SIZE
         super().__init__(_records(filenames, sources.TF_RECORDS, layout, num_parallel_reads))
@@ -81,6 +84,7 @@ class FixedLengthRecordDataset(Named):
         buffer_size: Any = None,
         compression_type: Any = None,
         num_parallel_reads: Any = None,
+        name: str | None = None,
     ) -> None:
         layout = (
             integer(0 if header_bytes is None else header_bytes, "header_bytes"),

@@ -1,6 +1,6 @@
 """The specs that are also `tf.*` names."""
 
 from numbatf.data.composites import RaggedTensorSpec, SparseTensorSpec, TypeSpec
-from numbatf.data.experimental.results import OptionalStructure as OptionalSpec
+from numbatf.data.optionals import OptionalSpec
 
 __all__ = ["OptionalSpec", "RaggedTensorSpec", "SparseTensorSpec", "TypeSpec"]

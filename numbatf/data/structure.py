@@ -1,11 +1,18 @@
-"""An element's structure: tuples and dicts, with a spec at each leaf. A list is a tensor."""
+"""An element's structure: tuples and dicts, with a spec at each leaf. A list is a tensor.
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+None may stand anywhere, and has no leaves.
+"""
+
+import itertools
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from numbatf import ops
 from numbatf.data.composites import RaggedTensorSpec, SparseTensorSpec, TypeSpec, spec_of
+from numbatf.data.running.items import shared
 from numbatf.graph import dtypes, nest, sizes
+from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.dtypes import DType
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.specs import TensorSpec
@@ -15,11 +22,11 @@ from numbatf.ops.uneven.tensors import RaggedTensor, RaggedTensorValue, as_ragge
 
 
 def _is_branch(value: Any) -> bool:
-    return isinstance(value, tuple | Mapping) and not is_sparse(value)
+    return value is None or (isinstance(value, tuple | Mapping) and not is_sparse(value))
 
 
 def _children(value: Any) -> Sequence[Any]:
-    return [value[key] for key in sorted(value)] if isinstance(value, Mapping) else value
+    return [value[key] for key in sorted(value)] if isinstance(value, Mapping) else value or ()
 
 
 def leaves(value: Any) -> list[Any]:
@@ -32,6 +39,8 @@ def leaves_like(form: Any, value: Any) -> list[Any]:
     """What `value` has where `form` has leaves. A list may stand for a tuple."""
     if not _is_branch(form):
         return [value]
+    if form is None:
+        return []
     kinds = Mapping if isinstance(form, Mapping) else tuple | list
     if not isinstance(value, kinds):
         raise TypeError(f"Expected a structure like {form!r}, but got {value!r:.200}")
@@ -41,15 +50,33 @@ def leaves_like(form: Any, value: Any) -> list[Any]:
     return [leaf for pair in pairs for leaf in leaves_like(*pair)]
 
 
-def arranged(form: Any, items: Iterable[Any]) -> Any:
-    """The items in the places of the leaves of `form`."""
+def arranger(form: Any) -> Callable[[Sequence[Any]], Any]:
+    """What puts some items in the places of the leaves of `form`."""
+    places = itertools.count()
 
-    def build(part: Any, found: Iterator[Any]) -> Any:
+    def of(part: Any) -> Callable[[Sequence[Any]], Any]:
         if not _is_branch(part):
-            return next(found)
-        return nest.rebuilt(part, [build(child, found) for child in _children(part)])
+            return operator.itemgetter(next(places))
+        if part is None:
+            return lambda items: None
+        children = list(map(of, _children(part)))
+        if type(part) is dict:
+            named = dict(zip(sorted(part), children, strict=True))
+            return lambda items: {key: named[key](items) for key in part}
+        return lambda items: nest.rebuilt(part, [child(items) for child in children])
 
-    return build(form, iter(items))
+    return of(form)
+
+
+def arranged(form: Any, items: Iterable[Any]) -> Any:
+    return arranger(form)(list(items))
+
+
+def checked_spec(spec: Any, what: str) -> Any:
+    for leaf in leaves(spec):
+        if not isinstance(leaf, TensorSpec | TypeSpec):
+            raise TypeError(f"{what} must be specs, in any tuples and dicts, but has {leaf!r:.200}")
+    return spec
 
 
 def each(function: Callable[[Any], Any], value: Any) -> Any:
@@ -76,10 +103,15 @@ def specs_of(element: Any) -> Any:
     return each(spec_of, element)
 
 
+def _lasting(x: Tensor) -> Tensor:
+    """An eager tensor never changes. Marked so, it is not copied to be kept."""
+    return EagerTensor(*shared([x.array.view()]), x.dtype) if isinstance(x, EagerTensor) else x
+
+
 def to_tensors(spec: Any, element: Any, rows: bool = False) -> list[Tensor]:
     """One tensor for each leaf. With `rows`, each can be sliced along its first axis."""
     return [
-        own._pack(leaf, rows) if isinstance(own, TypeSpec) else leaf
+        own._pack(leaf, rows) if isinstance(own, TypeSpec) else _lasting(leaf)
         for own, leaf in zip(leaves(spec), leaves(element), strict=True)
     ]
 

@@ -9,9 +9,12 @@ from numbatf.data.composites import TypeSpec
 from numbatf.data.running.functions import Function, read_results
 from numbatf.graph import dtypes
 from numbatf.graph.bodies import Body
+from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.dtypes import DType
+from numbatf.graph.functions import FuncGraph
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.specs import TensorSpec
-from numbatf.graph.tensor import Tensor
+from numbatf.graph.tensor import Operation, Tensor
 
 
 class Traced(NamedTuple):
@@ -22,24 +25,53 @@ class Traced(NamedTuple):
     spec: Any
 
 
+def converted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """In a TensorFlow 2 program, the function with its control flow turned into the graph's."""
+    if not get_default_graph().orders_effects:
+        return function
+    from numbatf.eager import autograph
+
+    return autograph.converted(function)
+
+
 def trace(function: Callable[..., Any], spec: Any, what: str, rows: bool = False) -> Traced:
     """A plain tuple is passed as several arguments. With `rows`, the results can be sliced."""
     if not callable(function):
         raise TypeError(f"{what} needs a function, not {function!r}")
-    body, flat = Body(), structure.flat(spec)
-    with body.building(), ops.name_scope("function"):
-        pairs = zip(flat["output_types"], flat["output_shapes"], strict=True)
-        element = structure.from_tensors(spec, [body.parameter(x, y.sizes) for x, y in pairs])
-        returned = function(*element) if type(element) is tuple else function(element)
-        try:
-            result = structure.normalized(tuple(returned) if type(returned) is list else returned)
-        except (TypeError, ValueError) as error:
-            raise TypeError(
-                f"The function passed to {what} cannot return {returned!r}: {error}"
-            ) from None
-        found = structure.specs_of(result)
-        body.results = read_results(body, structure.to_tensors(found, result, rows))
+    flat = structure.flat(spec)
+    kinds = list(zip(flat["output_types"], flat["output_shapes"], strict=True))
+    if get_default_graph().is_eager:
+        # As in a tf.function, what it captures is part of its graph.
+        with (graph := FuncGraph("Dataset_function")).entered():
+            parameters = [
+                graph.placeholder(x, y.sizes, f"args_{at}") for at, (x, y) in enumerate(kinds)
+            ]
+            found, results = _called(function, spec, parameters, what, rows)
+        return Traced(Function(graph.get_operations(), parameters, results), [], found)
+    with (body := Body()).building(), ops.name_scope("function"):
+        parameters = [body.parameter(x, y.sizes) for x, y in kinds]
+        found, body.results = _called(function, spec, parameters, what, rows)
     return Traced(*Function.of(body), found)
+
+
+def _called(
+    function: Callable[..., Any], spec: Any, parameters: list[Tensor], what: str, rows: bool
+) -> tuple[Any, list[Tensor]]:
+    """The spec of what the function returns, and its tensors."""
+    element, graph = structure.from_tensors(spec, parameters), get_default_graph()
+    returned = converted(function)(*(element if type(element) is tuple else [element]))
+    try:
+        if isinstance(returned, Operation) and graph.orders_effects:
+            returned = None
+        if returned is None and not graph.orders_effects:
+            raise ValueError("it is not a tensor")
+        result = structure.normalized(tuple(returned) if type(returned) is list else returned)
+    except (TypeError, ValueError) as error:
+        raise TypeError(
+            f"The function passed to {what} cannot return {returned!r:.200}: {error}"
+        ) from None
+    found = structure.specs_of(result)
+    return found, read_results(graph, structure.to_tensors(found, result, rows))
 
 
 def trace_scalar(function: Callable[..., Any], spec: Any, what: str, dtype: DType) -> Traced:
@@ -76,6 +108,8 @@ def trace_fold(
 
 
 def integer(value: Any, name: str) -> Tensor:
+    if isinstance(value, EagerTensor) and value.dtype.is_integer:
+        value = value.array
     return ops.convert_to_tensor(value, dtypes.int64, name)
 
 

@@ -220,7 +220,8 @@ _recipes: dict[Hashable, Recipe] = {}
 
 def _recipe(definition: Op, inputs: Sequence[Any], attrs: dict[str, Any]) -> Recipe:
     """The recipe for any call. One that names a variable is kept by that variable."""
-    if "shared_name" in definition.attrs:  # each call makes a new table, queue or iterator
+    # Each call makes a new table, queue or iterator. A dataset's errors name its own line.
+    if "shared_name" in definition.attrs or definition.name.endswith(("Dataset", "DatasetV2")):
         return Recipe(definition, inputs, attrs)
     shown = {**attrs, "seed": 1, "seed2": 1} if attrs.get("seed") or attrs.get("seed2") else attrs
     key: list[Any] = [definition, _frozen(list(shown.items()))]

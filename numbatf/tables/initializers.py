@@ -3,10 +3,15 @@
 import os
 from typing import Any
 
+import numpy as np
+
 from numbatf import ops
 from numbatf.graph import dtypes
+from numbatf.graph.concrete import EagerTensor
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.scopes import GraphKeys, name_scope
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.runtime.modes import executing_eagerly_outside_functions
 from numbatf.tables import table_ops
 from numbatf.tables.table_ops import LINE_NUMBER, WHOLE_LINE
 
@@ -26,6 +31,10 @@ class TableInitializerBase:
     def __init__(self, key_dtype: Any, value_dtype: Any) -> None:
         self.key_dtype, self.value_dtype = dtypes.as_dtype(key_dtype), dtypes.as_dtype(value_dtype)
 
+    def _is_at_hand(self) -> bool:
+        """Whether it needs no tensor of a graph."""
+        return all(x.graph.is_eager for x in vars(self).values() if isinstance(x, Tensor))
+
     def initialize(self, table: Any) -> Operation:
         """The op that fills `table`, which `tables_initializer` also runs."""
         raise NotImplementedError
@@ -37,8 +46,18 @@ class TableInitializerBase:
 
 
 def _collected(op: Operation) -> Operation:
-    ops.add_to_collection(GraphKeys.TABLE_INITIALIZERS, op)
+    if not get_default_graph().orders_effects:  # or else it runs without being asked
+        ops.add_to_collection(GraphKeys.TABLE_INITIALIZERS, op)
     return op
+
+
+def lasting(value: Any, dtype: Any, name: str | None = None) -> Tensor:
+    """A tensor that outlives the tf.function which is being traced, if its value is known."""
+    tensor = ops.convert_to_tensor(value, dtype, name)
+    if get_default_graph().is_eager or not executing_eagerly_outside_functions():
+        return tensor
+    known = ops.get_static_value(tensor)
+    return tensor if known is None else EagerTensor(np.asarray(known, order="C"), tensor.dtype)
 
 
 class KeyValueTensorInitializer(TableInitializerBase):
@@ -52,8 +71,8 @@ class KeyValueTensorInitializer(TableInitializerBase):
         value_dtype: Any = None,
         name: str | None = None,
     ) -> None:
-        self._keys = ops.convert_to_tensor(keys, key_dtype, "keys")
-        self._values = ops.convert_to_tensor(values, value_dtype, "values")
+        self._keys = lasting(keys, key_dtype, "keys")
+        self._values = lasting(values, value_dtype, "values")
         self._name = name or "key_value_init"
         super().__init__(self._keys.dtype.base_dtype, self._values.dtype.base_dtype)
 
@@ -84,6 +103,7 @@ class TextFileInitializer(TableInitializerBase):
         vocab_size: int | None = None,
         delimiter: str = "\t",
         name: str | None = None,
+        value_index_offset: int = 0,
     ) -> None:
         super().__init__(key_dtype, value_dtype)
         if not isinstance(filename, Tensor) and not filename:
@@ -98,18 +118,23 @@ class TextFileInitializer(TableInitializerBase):
         if vocab_size is not None and vocab_size <= 0:
             raise ValueError(f"vocab_size must be positive, not {vocab_size}")
         self._filename = os.fspath(filename) if isinstance(filename, os.PathLike) else filename
+        if isinstance(filename, Tensor):
+            self._filename = lasting(filename, dtypes.string)
         self._name = name
         self._attrs = {
             "key_index": int(key_index),
             "value_index": int(value_index),
             "vocab_size": vocab_size and int(vocab_size),
             "delimiter": delimiter,
+            "offset": int(value_index_offset),
         }
 
     def initialize(self, table: Any) -> Operation:
         with name_scope(self._name, "text_file_init", [table.resource_handle]):
             path = ops.convert_to_tensor(self._filename, dtypes.string, "asset_filepath")
-            if path.op.type == "Const":  # a SavedModel then takes the file along
+            if (
+                not path.graph.orders_effects and path.op.type == "Const"
+            ):  # a SavedModel then takes the file along
                 ops.add_to_collection(GraphKeys.ASSET_FILEPATHS, path)
             return _collected(table_ops.FROM_TEXT(self._handle(table), path, **self._attrs))
 

@@ -1,6 +1,7 @@
 """The tables: those that are filled once, and those that change."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from numbatf import ops
@@ -9,7 +10,9 @@ from numbatf.graph.scopes import GraphKeys, name_scope
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.sparsity.tensors import SparseTensor
 from numbatf.ops.uneven.tensors import RaggedTensor
+from numbatf.runtime.modes import executing_eagerly_outside_functions
 from numbatf.tables import table_ops
+from numbatf.tables.initializers import lasting
 
 __all__ = [
     "HashTable",
@@ -27,17 +30,26 @@ def on_values(function: Callable[[Any], Tensor], keys: Any) -> Any:
     return function(keys)
 
 
+def _home(can_leave: bool = True) -> AbstractContextManager[Any]:
+    """A table that a tf.function makes is made once, outside it."""
+    return (
+        ops.init_scope() if can_leave and executing_eagerly_outside_functions() else nullcontext()
+    )
+
+
 class LookupInterface:
     """A map from keys of one dtype to values of another."""
 
     resource_handle: Tensor
+    _eager_name = "hash_table"
 
     def __init__(self, key_dtype: Any, value_dtype: Any) -> None:
         self.key_dtype, self.value_dtype = dtypes.as_dtype(key_dtype), dtypes.as_dtype(value_dtype)
 
     @property
     def name(self) -> str:
-        return self.resource_handle.op.name.rpartition("/")[2]
+        handle = self.resource_handle
+        return (self._eager_name if handle.graph.is_eager else handle.op.name).rpartition("/")[2]
 
     def size(self, name: str | None = None) -> Tensor:
         """The number of entries."""
@@ -64,7 +76,7 @@ class _Stored(LookupInterface):
 
     def __init__(self, key_dtype: Any, value_dtype: Any, default_value: Any) -> None:
         super().__init__(key_dtype, value_dtype)
-        self.default_value = ops.convert_to_tensor(default_value, self.value_dtype)
+        self.default_value = lasting(default_value, self.value_dtype)
         self._types = {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype}
 
     def _scope(self, name: str | None, action: str) -> Any:
@@ -100,16 +112,24 @@ class InitializableLookupTableBase(_Stored):
     def __init__(self, default_value: Any, initializer: Any) -> None:
         super().__init__(initializer.key_dtype, initializer.value_dtype, default_value)
         self.default_value.shape.assert_has_rank(0)
-        self.resource_handle = table_ops.HASH_TABLE(
-            shared_name=self._shared_name, name=self._name or "hash_table", **self._types
-        )
-        self.initializer = self.init = initializer.initialize(self)
+        self._eager_name = name = self._name or "hash_table"
+        with _home(initializer._is_at_hand()):
+            self.resource_handle = table_ops.HASH_TABLE(
+                shared_name=self._shared_name, name=name, **self._types
+            )
+            self.initializer = self.init = initializer.initialize(self)
 
 
 class StaticHashTable(InitializableLookupTableBase):
     """A table that never changes once its `initializer` has run."""
 
-    def __init__(self, initializer: Any, default_value: Any, name: str | None = None) -> None:
+    def __init__(
+        self,
+        initializer: Any,
+        default_value: Any,
+        name: str | None = None,
+        experimental_is_anonymous: bool = False,
+    ) -> None:
         self._name = name
         super().__init__(default_value, initializer)
 
@@ -143,16 +163,17 @@ class MutableHashTable(_Stored):
         default_value: Any,
         name: str = "MutableHashTable",
         checkpoint: bool = True,
+        experimental_is_anonymous: bool = False,
     ) -> None:
         super().__init__(key_dtype, value_dtype, default_value)
         shape = self.default_value.shape
         shape.assert_is_fully_defined()
+        op, attrs = table_ops.MUTABLE, {}
         if shape.rank:
-            handle = table_ops.MUTABLE_OF_TENSORS(value_shape=shape, name=name, **self._types)
-        else:
-            handle = table_ops.MUTABLE(name=name, **self._types)
-        self.resource_handle = handle
-        if checkpoint:
+            op, attrs = table_ops.MUTABLE_OF_TENSORS, {"value_shape": shape}
+        with _home():
+            self.resource_handle, self._eager_name = op(name=name, **attrs, **self._types), name
+        if checkpoint and not self.resource_handle.graph.is_eager:
             ops.add_to_collection(GraphKeys.SAVEABLE_OBJECTS, self)
 
     def insert(self, keys: Any, values: Any, name: str | None = None) -> Operation:
@@ -180,6 +201,7 @@ class MutableDenseHashTable(MutableHashTable):
         initial_num_buckets: int | None = None,
         name: str = "MutableDenseHashTable",
         checkpoint: bool = True,
+        experimental_is_anonymous: bool = False,
     ) -> None:
         if ops.convert_to_tensor(empty_key, key_dtype).shape.rank:
             raise ValueError("numbatf's tables have scalar keys, so empty_key must be a scalar")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from numbatf.formats import streams
+from numbatf.formats.flattening import REWRITES
 from numbatf.graph import dtypes, errors, sizes
 from numbatf.graph.context import Context
 from numbatf.graph.dtypes import DType
@@ -124,6 +125,7 @@ FROM_TEXT = _op(
     value_index=...,
     vocab_size=-1,
     delimiter="\t",
+    offset=0,
 )
 
 
@@ -184,6 +186,14 @@ def _(handle: np.ndarray, keys: np.ndarray) -> None:
         table.entries.pop(key, None)
 
 
+def _without_offset(op: Operation, node: Any, *others: Any) -> None:
+    if not op.attrs["offset"]:  # which TensorFlow 1.15 does not know
+        del node.attr["offset"]
+
+
+REWRITES[FROM_TEXT.name] = _without_offset
+
+
 def _field(line: bytes, number: int, index: int, delimiter: bytes, dtype: DType) -> Any:
     if index == LINE_NUMBER:
         return number
@@ -202,14 +212,17 @@ def _(handle: np.ndarray, filename: np.ndarray, *, attrs: dict[str, Any], contex
     delimiter, pairs = as_bytes(attrs["delimiter"]), []
     if table.is_ready:
         return
+    offset = attrs["offset"]
     for number, line in enumerate(
         itertools.islice(streams.lines(path), size if size > 0 else None)
     ):
         try:
             if not line:
                 raise ValueError("is empty")
-            key = _field(line, number, attrs["key_index"], delimiter, table.key_dtype)
-            value = _field(line, number, attrs["value_index"], delimiter, table.value_dtype)
+            key = _field(line, number + offset, attrs["key_index"], delimiter, table.key_dtype)
+            value = _field(
+                line, number + offset, attrs["value_index"], delimiter, table.value_dtype
+            )
         except ValueError as error:
             raise ValueError(f"Invalid content in {path}: line {number + 1} {error}") from None
         pairs.append((key, value))

@@ -137,6 +137,7 @@ class StaticVocabularyTable(IdTableWithHashBuckets):
         num_oov_buckets: int,
         lookup_key_dtype: Any = None,
         name: str | None = None,
+        experimental_is_anonymous: bool = False,
     ) -> None:
         if num_oov_buckets <= 0:
             raise ValueError(f"num_oov_buckets must be positive, not {num_oov_buckets}")

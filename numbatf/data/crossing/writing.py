@@ -3,7 +3,7 @@
 import hashlib
 from typing import Any
 
-from numbatf.data.running import batching, consuming, mapping, ordering, packing, sources
+from numbatf.data.running import batching, consuming, mapping, packing, sources
 from numbatf.data.running.functions import VARIABLE_HANDLE, Function, function_keys
 from numbatf.data.running.records import DATASET_OPS
 from numbatf.formats import attributes, messages
@@ -14,6 +14,7 @@ from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.tensor import Operation, Tensor
 
+_NEWER = "log_warning", "rerandomize_each_iteration", "stop_on_empty_dataset"  # than 1.15
 _READERS = sources.FIXED_RECORDS, sources.TEXT_LINES, sources.TF_RECORDS
 
 
@@ -111,6 +112,7 @@ def _captures_first(op: Operation, node: Any, count: int, kept: int) -> None:
 def _dataset(op: Operation, node: Any, graph: Any, library: Any) -> None:
     kind = op.definition
     _add_functions(op, node, library)
+    _set(node, op, **{key: None for key in _NEWER if not op.attrs.get(key)})
     if kind in _READERS:
         _set(node, op, output_types=None, output_shapes=None)
     elif kind in (sources.TENSORS, sources.SLICES):
@@ -127,8 +129,6 @@ def _dataset(op: Operation, node: Any, graph: Any, library: Any) -> None:
         node.op = "ParallelInterleaveDatasetV2" if op.attrs["parallel"] else node.op
         _captures_first(op, node, 3, 2 + op.attrs["parallel"])
         _set(node, op, parallel=None)
-    elif kind is ordering.CHOOSE and not op.attrs["stop_on_empty_dataset"]:
-        _set(node, op, stop_on_empty_dataset=None)
     elif kind is mapping.GROUP_BY_REDUCER:
         node.op = f"Experimental{node.op}"
     for key in [key for key in node.attr if key.startswith("own_")]:
@@ -140,6 +140,9 @@ REWRITES.update(
     {
         consuming.ONE_SHOT.name: _dataset,
         consuming.REDUCE.name: _dataset,
+        consuming.HAS_NEXT.name: _private,
+        consuming.NEW_ITERATOR.name: _private,
+        consuming.RETYPE.name: _private,
         sources.GENERATOR.name: _private,
         VARIABLE_HANDLE.name: _variable,
         packing.PACK.name: _pack,

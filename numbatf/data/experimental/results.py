@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from numbatf import ops
-from numbatf.data import structure
-from numbatf.data.composites import RaggedTensorSpec, SparseTensorSpec, TypeSpec
-from numbatf.data.dataset import Dataset, checked, path_tensor
-from numbatf.data.iterators import Iterator
+from numbatf.data.base import checked, path_tensor
+from numbatf.data.composites import RaggedTensorSpec, SparseTensorSpec
+from numbatf.data.dataset import Dataset
+from numbatf.data.optionals import Optional, get_next_as_optional
+from numbatf.data.optionals import OptionalSpec as OptionalStructure
 from numbatf.data.running import consuming
 from numbatf.graph import dtypes
 from numbatf.graph.specs import TensorSpec
@@ -29,57 +30,6 @@ __all__ = [
 ]
 
 
-class Optional:
-    """An element, or nothing."""
-
-    _variant_tensor: Tensor
-    value_structure: Any
-
-    @staticmethod
-    def _of(variant: Tensor, spec: Any) -> Optional:
-        optional = Optional()
-        optional._variant_tensor, optional.value_structure = variant, spec
-        return optional
-
-    @property
-    def _type_spec(self) -> OptionalStructure:
-        return OptionalStructure(self.value_structure)
-
-    @staticmethod
-    def from_value(value: Any) -> Optional:
-        """An Optional that has `value`."""
-        element = structure.normalized(value)
-        spec = structure.specs_of(element)
-        return Optional._of(consuming.OPTIONAL(structure.to_tensors(spec, element)), spec)
-
-    @staticmethod
-    def none_from_structure(value_structure: Any) -> Optional:
-        """An Optional that has nothing."""
-        return Optional._of(consuming.NO_VALUE(), value_structure)
-
-    def has_value(self, name: str | None = None) -> Tensor:
-        """Whether there is an element."""
-        return consuming.HAS_VALUE(self._variant_tensor, name=name)
-
-    def get_value(self, name: str | None = None) -> Any:
-        """The element. If there is none, a run raises InvalidArgumentError."""
-        spec = self.value_structure
-        tensors = consuming.GET_VALUE(self._variant_tensor, name=name, **structure.flat(spec))
-        return structure.from_tensors(spec, tensors)
-
-
-class OptionalStructure(TypeSpec):
-    """The spec of an Optional."""
-
-    value_type = Optional
-
-    def __init__(self, value_structure: Any) -> None:
-        self._value_structure = value_structure
-
-    def _key(self) -> tuple[Any, ...]:
-        return (self._value_structure,)
-
-
 def TensorStructure(dtype: Any, shape: Any) -> TensorSpec:
     """The older way to make a TensorSpec."""
     return TensorSpec(shape, dtype)
@@ -95,24 +45,14 @@ def RaggedTensorStructure(dtype: Any, shape: Any, ragged_rank: int) -> RaggedTen
     return RaggedTensorSpec(shape, dtype, ragged_rank)
 
 
-def get_next_as_optional(iterator: Iterator) -> Optional:
-    """The iterator's next element, or nothing at its end."""
-    spec = iterator.element_spec
-    return Optional._of(
-        consuming.GET_OPTIONAL(iterator._iterator_resource, **structure.flat(spec)), spec
-    )
-
-
 def get_single_element(dataset: Dataset) -> Any:
-    """The element of a dataset that has just one."""
-    spec = checked(dataset, "dataset").element_spec
-    tensors = consuming.SINGLE_ELEMENT(dataset._variant_tensor, **structure.flat(spec))
-    return structure.from_tensors(spec, tensors)
+    """`Dataset.get_single_element`."""
+    return checked(dataset, "dataset").get_single_element()
 
 
 def cardinality(dataset: Dataset) -> Tensor:
-    """The number of elements, or else INFINITE_CARDINALITY or UNKNOWN_CARDINALITY."""
-    return consuming.CARDINALITY(to_variant(dataset))
+    """`Dataset.cardinality`."""
+    return checked(dataset, "dataset").cardinality()
 
 
 def to_variant(dataset: Dataset) -> Tensor:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from numbatf import ops
-from numbatf.data.dataset import Dataset, Function
+from numbatf.data.base import Function
+from numbatf.data.dataset import Dataset
 from numbatf.data.experimental import transformations
 from numbatf.data.readers import CsvDataset, TFRecordDataset
 from numbatf.data.running.sources import csv_records
@@ -23,7 +24,9 @@ __all__ = ["make_batched_features_dataset", "make_csv_dataset", "parse_example_d
 _COLUMN_TYPES = dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64, dtypes.string
 
 
-def parse_example_dataset(features: Any, num_parallel_calls: Any = 1) -> Any:
+def parse_example_dataset(
+    features: Any, num_parallel_calls: Any = 1, deterministic: bool | None = None
+) -> Any:
     """For `Dataset.apply`: `parse_example` of each vector of strings."""
     if not features:
         raise ValueError(f"Missing: features was {features}")
@@ -52,7 +55,7 @@ def make_batched_features_dataset(
     file_pattern: Any,
     batch_size: Any,
     features: Any,
-    reader: Function = TFRecordDataset,
+    reader: Function | None = None,
     label_key: str | None = None,
     reader_args: Sequence[Any] | None = None,
     num_epochs: int | None = None,
@@ -72,7 +75,9 @@ def make_batched_features_dataset(
         Dataset.list_files(file_pattern, shuffle, shuffle_seed),
         reader_num_threads or 1,
     )
-    records = paths.interleave(lambda path: reader(path, *(reader_args or ())), threads, 1, threads)
+    records = paths.interleave(
+        lambda path: (reader or TFRecordDataset)(path, *(reader_args or ())), threads, 1, threads
+    )
     if records.output_types == (dtypes.string, dtypes.string):
         records = records.map(lambda key, value: value)
     records = _epochs(records, num_epochs, shuffle, shuffle_buffer_size, shuffle_seed)

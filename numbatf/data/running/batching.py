@@ -1,6 +1,7 @@
 """The datasets that put elements together, and take them apart."""
 
 import functools
+import itertools
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from numbatf.compiler.lower import RunContext
 from numbatf.data.running.items import (
+    UNKNOWN,
     Block,
     Element,
     Source,
@@ -40,8 +42,11 @@ def _joined(parts: list[Any]) -> Element:
     return stacked(_singly(parts))
 
 
-def _batches(source: Source, size: int, drops: bool, join: Join, context: RunContext) -> Source:
-    if size < 1:
+def _batches(
+    source: Source, sizes: list[int], drops: bool, join: Join, context: RunContext
+) -> Source:
+    """Batches of each of the `sizes` in turn."""
+    if (size := min(sizes, default=0)) < 1:
         raise ValueError(f"Batch size must be greater than zero, not {size}")
 
     def batch(parts: list[Any]) -> Any:
@@ -54,14 +59,15 @@ def _batches(source: Source, size: int, drops: bool, join: Join, context: RunCon
 
     def items(walk: Walk) -> Stream:
         parts: list[Any] = []
-        room = size
+        following = itertools.cycle(sizes).__next__
+        room = following()
         for item in source.items(walk):
             if type(item) is Block:
                 at, length = 0, len(item)
                 while length - at >= room:
                     parts.append(item[at : at + room])
                     yield batch(parts)
-                    parts, at, room = [], at + room, size
+                    parts, at, room = [], at + room, following()
                 if at < length:
                     parts.append(item[at:])
                     room -= length - at
@@ -69,20 +75,25 @@ def _batches(source: Source, size: int, drops: bool, join: Join, context: RunCon
                 parts.append(item)
                 if not (room := room - 1):
                     yield batch(parts)
-                    parts, room = [], size
+                    parts, room = [], following()
             else:
                 yield item
-                parts, room = [], size
+                parts, room = [], following()
         if parts and not drops:
             yield batch(parts)
 
-    count = source.count
+    count = source.count if len(sizes) == 1 else UNKNOWN
     return Source(items, count if count < 0 else count // size if drops else -(-count // size))
 
 
 @dataset_op("BatchDatasetV2", "input_dataset: variant, batch_size: int64, drop_remainder: bool")
 def BATCH(source: Source, size: int, drops: bool, *, context: RunContext) -> Source:
-    return _batches(source, size, drops, _joined, context)
+    return _batches(source, [size], drops, _joined, context)
+
+
+@dataset_op("_RebatchDataset", "input_dataset: variant, batch_sizes: *int64, drop_remainder: bool")
+def REBATCH(source: Source, sizes: Element, drops: bool, *, context: RunContext) -> Source:
+    return _batches(source, sizes[0].reshape(-1).tolist(), drops, _joined, context)
 
 
 def _padded(
@@ -122,7 +133,7 @@ def PADDED_BATCH(
     def join(parts: list[Any]) -> Element:
         return tuple(map(pad, zip(*_singly(parts), strict=True), shapes, values))
 
-    return _batches(source, size, drops, join, context)
+    return _batches(source, [size], drops, join, context)
 
 
 @dataset_op("UnbatchDataset", "input_dataset: variant")

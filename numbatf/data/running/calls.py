@@ -35,7 +35,9 @@ class Call:
         count = len(function.values)
         self._values, cells = captured[:count], [handle.item() for handle in captured[count:]]
         self._machine: Any = context.resources
-        self._plans = self._machine.get((function, *cells), lambda: _Plans(function, cells))
+        self._plans = self._machine.get(
+            (function.body, function, *cells), lambda: _Plans(function, cells)
+        )
         self.is_quiet, self.takes_blocks = function.is_quiet, self._plans.many is not None
         self.is_slow = function.is_slow
 

@@ -1,5 +1,6 @@
 """The ops that take elements out of a dataset: iterators, reductions and writers."""
 
+import functools
 import itertools
 import threading
 from collections.abc import Sequence
@@ -13,10 +14,12 @@ from numbatf.data.running.items import Element, Source, Stream, Walk, boxed, ele
 from numbatf.data.running.records import source_at
 from numbatf.formats.record_files import TFRecordWriter
 from numbatf.graph import errors, sizes
+from numbatf.graph.graph import Graph
 from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation
 from numbatf.ops.handles import handle_op, held
+from numbatf.runtime.executing import MACHINE
 
 _ELEMENT: dict[str, Any] = {"output_types": ..., "output_shapes": ...}
 _serials = itertools.count()
@@ -28,10 +31,14 @@ class Cursor:
     def __init__(self, source: Source, context: RunContext) -> None:
         self.walk, self._lock = Walk(context), threading.Lock()
         self._stream: Stream | None = elements(source.items(self.walk))
+        self.peeked: list[Element] = []
+        """An element that has been taken from the stream, and comes next."""
 
     def next(self, context: RunContext) -> Element | None:
         """The next element, or None at the end."""
         with self._lock:
+            if self.peeked:
+                return self.peeked.pop()
             stream, self._stream = self._stream, None
             if stream is None:
                 message = "The iterator was interrupted. Initialize it again."
@@ -84,6 +91,25 @@ class _Iterator:
         return self._cursor
 
 
+def started(source: Source, context: RunContext) -> _Iterator:
+    """A new iterator at the start of a dataset."""
+    iterator = _Iterator(context.op)
+    iterator.start(source, context)
+    return iterator
+
+
+class _EagerContext(RunContext):
+    def error(self, message: str, kind: Any = errors.InvalidArgumentError) -> Exception:
+        return kind(None, None, message)
+
+
+@functools.cache
+def eager_context() -> RunContext:
+    """For what Python asks of an iterator directly."""
+    with Graph().as_default():
+        return _EagerContext(NO_VALUE().op, MACHINE)
+
+
 def _iterator_at(handle: np.ndarray) -> _Iterator:
     return held(handle, _Iterator, "an iterator")
 
@@ -103,6 +129,11 @@ MAKE_ITERATOR = _op("MakeIterator", "dataset: variant, iterator: resource ->")
 GET_NEXT = _op("IteratorGetNext", "iterator: resource -> **output_types", **_ELEMENT)
 GET_NEXT.gives_away = True
 GET_OPTIONAL = _op("IteratorGetNextAsOptional", "iterator: resource -> variant", **_ELEMENT)
+NEW_ITERATOR = _op("_NewIterator", "dataset: variant -> resource")
+HAS_NEXT = _op("_IteratorHasNext", "iterator: resource, is_wanted: bool -> bool")
+RETYPE = Op("_Retype", "handle: T -> dtype", attrs={"dtype": ...}).no_gradient()
+RETYPE.shape(lambda handle: ())
+RETYPE.host(lambda handle: handle)
 TO_STRING = _op("IteratorToStringHandle", "resource_handle: resource -> string")
 FROM_STRING = _op("IteratorFromStringHandleV2", "string_handle: string -> resource", **_ELEMENT)
 SINGLE_ELEMENT = _op("DatasetToSingleElement", "dataset: variant -> **output_types", **_ELEMENT)
@@ -138,6 +169,20 @@ def _(iterator: np.ndarray, *, context: RunContext) -> Element:
     if element is None:
         raise context.error("End of sequence", errors.OutOfRangeError)
     return tuple([array if array.flags.writeable else array.copy() for array in element])
+
+
+@NEW_ITERATOR.host
+def _(dataset: np.ndarray, *, context: RunContext) -> np.ndarray:
+    return boxed(started(source_at(dataset), context))
+
+
+@HAS_NEXT.host
+def _(iterator: np.ndarray, is_wanted: np.ndarray, *, context: RunContext) -> bool:
+    cursor = _iterator_at(iterator).cursor(context)
+    if not is_wanted or (element := cursor.next(context)) is None:
+        return False
+    cursor.peeked.append(element)
+    return True
 
 
 @GET_OPTIONAL.host

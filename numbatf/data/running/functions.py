@@ -12,6 +12,7 @@ from numbatf.data.running import pictures, vectorizing
 from numbatf.data.running.items import boxed
 from numbatf.graph import dtypes
 from numbatf.graph.bodies import CAPTURE, PARAMETER, Body
+from numbatf.graph.graph import Graph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops import identity
@@ -50,7 +51,14 @@ def _with_nested(ops: Sequence[Operation]) -> list[Operation]:
 def _has_effect(op: Operation) -> bool:
     """As in TensorFlow, such an op runs even if no result depends on it."""
     is_bare = op.definition.stateful and not op.outputs
-    return op.writes or is_bare or op.type in ("PyFunc", "Print")
+    return (
+        op.writes or is_bare or op.type in ("EagerPyFunc", "Print", "PyFunc") or _holds_effect(op)
+    )
+
+
+def _holds_effect(op: Operation) -> bool:
+    is_ordered = op.definition.nests and op.graph.orders_effects
+    return is_ordered and any(body.order.effects for body in op.attrs["nest"].bodies)
 
 
 def _is_quiet(op: Operation) -> bool:
@@ -61,9 +69,14 @@ def _is_quiet(op: Operation) -> bool:
     return is_dataset and all(part.is_quiet for part in parts)
 
 
-def read_results(body: Body, results: Sequence[Tensor]) -> list[Tensor]:
+def read_results(graph: Graph, results: Sequence[Tensor]) -> list[Tensor]:
     """An Identity reads a variable, and waits for what its block was told to."""
-    return [identity(y) if y.graph is not body or y.dtype._is_ref_dtype else y for y in results]
+    return [
+        identity(y)
+        if y.graph is not graph or y.dtype._is_ref_dtype or "_alias" in y.op.attrs
+        else y
+        for y in results
+    ]
 
 
 class Function:
@@ -80,6 +93,8 @@ class Function:
         self.parameters, self.results = parameters, results
 
         self.values, self.variables = values, variables
+        self.body = ops[0] if ops else None
+        """One of its ops. In eager execution, what is kept for the function goes when that does."""
         self.needs = prune(
             [*results, *filter(_has_effect, ops)], {*parameters, *values, *variables}
         )

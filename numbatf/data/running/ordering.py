@@ -16,7 +16,8 @@ from numbatf.data.running.items import (
     rows_in_piece,
 )
 from numbatf.data.running.records import dataset_op
-from numbatf.graph.errors import OpError
+from numbatf.graph.errors import FailedPreconditionError, OpError
+from numbatf.support import logs
 
 _PREFETCHED = 4  # items, for AUTOTUNE
 
@@ -151,9 +152,33 @@ def PREFETCH(source: Source, size: int) -> Source:
     return Source(items if depth else source.items, source.count)
 
 
-@dataset_op("IgnoreErrorsDataset", "input_dataset: variant")
-def IGNORE_ERRORS(source: Source) -> Source:
-    return Source(lambda walk: (x for x in source.items(walk) if not isinstance(x, OpError)))
+@dataset_op("IgnoreErrorsDataset", "input_dataset: variant", log_warning=False)
+def IGNORE_ERRORS(source: Source, *, log_warning: bool) -> Source:
+    def items(walk: Walk) -> Stream:
+        for item in source.items(walk):
+            if not isinstance(item, OpError):
+                yield item
+            elif log_warning:
+                logs.warning("Left out an element of a dataset: %s", item.message)
+
+    return Source(items)
+
+
+@dataset_op("AssertCardinalityDataset", "input_dataset: variant, cardinality: int64")
+def ASSERT_CARDINALITY(source: Source, expected: int, *, context: RunContext) -> Source:
+    def failure(found: str) -> Exception:
+        text = f"Input dataset was expected to contain {expected} elements but contained {found}."
+        return context.error(text, FailedPreconditionError)
+
+    def items(walk: Walk) -> Stream:
+        count = 0
+        for item in elements(source.items(walk)):
+            count += _length(item)
+            yield failure(f"at least {count}") if 0 <= expected < count else item
+        if count < expected or expected == INFINITE:
+            yield failure(f"only {count}")
+
+    return Source(items, expected)
 
 
 @dataset_op("UniqueDataset", "input_dataset: variant")

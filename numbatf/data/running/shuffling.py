@@ -4,13 +4,14 @@ import itertools
 import operator
 import secrets
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from numbatf.data.running.items import (
     INFINITE,
+    UNKNOWN,
     Block,
     Element,
     Source,
@@ -22,6 +23,7 @@ from numbatf.data.running.records import dataset_op
 from numbatf_kernels.cpu import direct, shuffling
 
 _WORDS, _MOST_GROUPED = 1024, 256
+_ALL = 1 << 62  # a buffer that holds any dataset
 
 
 class _Random:
@@ -166,36 +168,53 @@ def _shuffled(stream: Stream, size: int, random: _Random) -> Stream:
     yield from buffer.down_to(0)
 
 
-@dataset_op(
-    "ShuffleDataset",
-    "input_dataset: variant, buffer_size: int64, seed: int64, seed2: int64",
-    reshuffle_each_iteration=True,
-)
+def _passes(seed: int, seed2: int, are_new: bool) -> Callable[[], _Random]:
+    """What makes the generator of each pass."""
+    seeds = (seed, seed2) if seed or seed2 else (secrets.randbits(64), 1)
+    if not are_new:
+        return lambda: _Random(*seeds)
+    seeder = _Random(*seeds)
+    return lambda: _Random(*seeder.draw(2).tolist())
+
+
+def _shuffling(
+    source: Source, size: int, random: Callable[[], _Random]
+) -> Callable[[Walk], Stream]:
+    if size < 1 and size != UNKNOWN:
+        raise ValueError(f"buffer_size must be greater than zero, not {size}")
+    return lambda walk: _shuffled(source.items(walk), _ALL if size == UNKNOWN else size, random())
+
+
+_INPUTS = "input_dataset: variant, buffer_size: int64, seed: int64, seed2: int64"
+
+
+@dataset_op("ShuffleDataset", _INPUTS, reshuffle_each_iteration=True)
 def SHUFFLE(
     source: Source, size: int, seed: int, seed2: int, *, reshuffle_each_iteration: bool
 ) -> Source:
-    if size < 1:
-        raise ValueError(f"buffer_size must be greater than zero, not {size}")
-    seeds = (seed, seed2) if seed or seed2 else (secrets.randbits(64), 1)
-
-    def drawing_from(random: _Random) -> Any:
-        return lambda walk: _shuffled(source.items(walk), size, random)
-
-    if not reshuffle_each_iteration:
-        return Source(lambda walk: drawing_from(_Random(*seeds))(walk), source.count)
-    # TensorFlow seeds each pass anew, unless a repeat follows: then one generator serves them all.
-    seeder = _Random(*seeds)
-    return Source(
-        lambda walk: drawing_from(_Random(*seeder.draw(2).tolist()))(walk),
-        source.count,
-        repeated=lambda: drawing_from(_Random(seed, seed2)),
-    )
-
-
-@dataset_op("RandomDataset", "seed: int64, seed2: int64")
-def RANDOM(seed: int, seed2: int) -> Source:
-    def items(walk: Walk) -> Stream:
+    def repeated() -> Callable[[Walk], Stream]:
         random = _Random(seed, seed2)
+        return _shuffling(source, size, lambda: random)
+
+    # TensorFlow 1 seeds each pass anew, unless a repeat follows: then one generator serves all.
+    items = _shuffling(source, size, _passes(seed, seed2, reshuffle_each_iteration))
+    return Source(items, source.count, repeated=repeated if reshuffle_each_iteration else None)
+
+
+@dataset_op("_LastingShuffleDataset", _INPUTS, reshuffle_each_iteration=True)
+def SHUFFLE_2(
+    source: Source, size: int, seed: int, seed2: int, *, reshuffle_each_iteration: bool
+) -> Source:
+    random = _passes(seed, seed2, reshuffle_each_iteration)
+    return Source(_shuffling(source, size, random), source.count)
+
+
+@dataset_op("RandomDataset", "seed: int64, seed2: int64", rerandomize_each_iteration=False)
+def RANDOM(seed: int, seed2: int, *, rerandomize_each_iteration: bool) -> Source:
+    passes = _passes(seed, seed2, rerandomize_each_iteration or not (seed or seed2))
+
+    def items(walk: Walk) -> Stream:
+        random = passes()
         while not walk.is_over:
             yield Block((random.draw(_WORDS),))
 

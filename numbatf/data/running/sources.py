@@ -8,16 +8,27 @@ from typing import Any
 import numpy as np
 
 from numbatf.compiler.lower import RunContext
-from numbatf.data.running.items import Block, Element, Source, Stream, Walk, blamed, rows_of
+from numbatf.data.running.items import (
+    INFINITE,
+    Block,
+    Element,
+    Source,
+    Stream,
+    Walk,
+    blamed,
+    rows_of,
+)
 from numbatf.data.running.records import dataset_op
 from numbatf.formats import streams
 from numbatf.formats.record_files import tf_record_iterator
 from numbatf.graph import errors
+from numbatf.graph.dtypes import DType
 from numbatf.ops.checks.callbacks import python_failure
 from numbatf.pipelines.sources import fixed_records, lmdb_records
 from numbatf.support.disk import local, os_errors
 
 _RANGE_ROWS, _MOST_RECORDS, _MOST_BYTES = 4096, 1024, 1 << 20
+_LARGEST = np.iinfo(np.int64).max
 _FILES = "filenames: string, compression_type: string, buffer_size: int64"
 
 
@@ -41,8 +52,15 @@ def SLICES(columns: Element) -> Source:
     return Source(lambda walk: rows_of(columns), len(columns[0]))
 
 
+@dataset_op("_ListDataset", "tensors: **T")
+def LIST(arrays: Element, *, output_types: Sequence[DType]) -> Source:
+    width = len(output_types)
+    listed = [arrays[at : at + width] for at in range(0, len(arrays), width)]
+    return Source(lambda walk: iter(listed), len(listed))
+
+
 @dataset_op("RangeDataset", "start: int64, stop: int64, step: int64")
-def RANGE(start: int, stop: int, step: int) -> Source:
+def RANGE(start: int, stop: int, step: int, *, output_types: Sequence[DType]) -> Source:
     if not step:
         raise ValueError("step must be a non-zero integer.")
     count = max(-((start - stop) // step), 0)
@@ -51,9 +69,10 @@ def RANGE(start: int, stop: int, step: int) -> Source:
         for at in range(0, count, _RANGE_ROWS):
             if walk.is_over:
                 return
-            yield Block((np.arange(min(count - at, _RANGE_ROWS)) * step + (start + at * step),))
+            numbers = np.arange(min(count - at, _RANGE_ROWS)) * step + (start + at * step)
+            yield Block((numbers.astype(output_types[0].storage, copy=False),))
 
-    return Source(items, min(count, np.iinfo(np.int64).max))
+    return Source(items, INFINITE if stop == _LARGEST else min(count, _LARGEST))
 
 
 @dataset_op("GeneratorDataset", "args: **Targs", generator=...)
