@@ -73,10 +73,7 @@ def create_op(
     if spare < -1 if takes_list else spare:
         raise ValueError(f"{op_type} takes {len(definition.inputs)} inputs, not {len(inputs)}")
     values = {key: attributes.read(value, key) for key, value in attrs.items() if key[:1] != "_"}
-    for key, value in values.items():
-        if key not in definition.attrs and not _is_implied(key, value):
-            raise ValueError(f"numbatf's {op_type} does not support {key}={value!r}")
-    own = {key: value for key, value in values.items() if key in definition.attrs}
+    own = own_attrs(definition, values)
     with graph.as_default():
         definition(*definition.grouped(inputs), name=f"{name}/", **own)
     op = graph.get_operation_by_name(name)
@@ -88,6 +85,14 @@ def create_op(
     if "_gradient_op_type" in attrs:
         op.attrs["_gradient_op_type"] = attrs["_gradient_op_type"].s.decode()
     return op
+
+
+def own_attrs(definition: Op, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The attributes of a node that the record takes. The rest must change nothing."""
+    for key, value in values.items():
+        if key not in definition.attrs and not _is_implied(key, value):
+            raise ValueError(f"numbatf's {definition.name} does not support {key}={value!r}")
+    return {key: value for key, value in values.items() if key in definition.attrs}
 
 
 def _is_implied(key: str, value: Any) -> bool:

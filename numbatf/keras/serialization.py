@@ -194,18 +194,18 @@ def _is_described(value: Any) -> bool:
     return isinstance(value, dict) and "class_name" in value and "config" in value
 
 
-def _untagged(value: Any) -> Any:
+def untagged(value: Any) -> Any:
     """A config with the tuples and arrays that Keras 2.13 and later tag made whole again."""
     if type(value) in (list, tuple):
-        return type(value)(map(_untagged, value))
+        return type(value)(map(untagged, value))
     if not isinstance(value, dict):
         return value
     tag = value.get("class_name")
     if tag == "__tuple__":
-        return tuple(_untagged(value.get("config", value.get("items"))))
+        return tuple(untagged(value.get("config", value.get("items"))))
     if tag in ("__numpy__", "__tensor__"):
         return np.array(value["config"]["value"], value["config"]["dtype"])
-    return {key: _untagged(item) for key, item in value.items()}
+    return {key: untagged(item) for key, item in value.items()}
 
 
 def _from_config(kind: Any, config: Any) -> Any:
@@ -295,7 +295,7 @@ class Family:
                 name = inner["function_name"] if isinstance(inner, dict) else inner
                 return self.find(name, module_objects)
             registered = get_registered_object(config.get("registered_name") or name)
-            return _from_config(registered or self.find(name, module_objects), _untagged(inner))
+            return _from_config(registered or self.find(name, module_objects), untagged(inner))
 
     def get(self, identifier: Any) -> Any:
         """The object that `identifier` is, names or describes. A class is instantiated."""
@@ -328,7 +328,7 @@ def deserialize_keras_object(
     again: Callable[[Any], Any] = functools.partial(
         deserialize_keras_object, custom_objects=custom_objects, module_objects=module_objects
     )
-    config = _untagged(config)
+    config = untagged(config)
     if type(config) in (list, tuple):
         return type(config)(map(again, config))
     if isinstance(config, dict) and not _is_described(config):

@@ -6,10 +6,14 @@ from typing import Any
 from numbatf import ops
 from numbatf.graph import dtypes, nest
 from numbatf.graph.shapes import TensorShape, dimension_value
+from numbatf.graph.tensor import Tensor
 
 
 class InputSpec:
     """Limits on one input. `axes` maps an axis to its size, and None leaves a thing free."""
+
+    _accepted: Any = None
+    """The last shape and dtype that fitted, which spares most eager calls the check."""
 
     def __init__(
         self,
@@ -19,14 +23,20 @@ class InputSpec:
         max_ndim: int | None = None,
         min_ndim: int | None = None,
         axes: dict[int, Any] | None = None,
+        allow_last_axis_squeeze: bool = False,
+        name: str | None = None,
     ) -> None:
+        self.name, self.allow_last_axis_squeeze = name, allow_last_axis_squeeze
         self.dtype = None if dtype is None else dtypes.as_dtype(dtype).name
         self.shape, self.ndim = shape, ndim if shape is None else len(shape)
         self.max_ndim, self.min_ndim = max_ndim, min_ndim
         self.axes = {int(axis): size for axis, size in (axes or {}).items()}
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        vars(self).update({"_accepted": None, name: value})
+
     def __repr__(self) -> str:
-        given = (f"{key}={value}" for key, value in vars(self).items() if value not in (None, {}))
+        given = (f"{key}={value}" for key, value in vars(self).items() if value and key[0] != "_")
         return f"InputSpec({', '.join(given)})"
 
     def _objection(self, tensor: Any) -> str | None:
@@ -38,6 +48,11 @@ class InputSpec:
         if rank is None:
             free = self.ndim is None and self.min_ndim is None and self.max_ndim is None
             return None if free else "have a known rank (use set_shape)"
+        squeezes = self.allow_last_axis_squeeze and self.ndim is not None
+        if squeezes and abs(rank - self.ndim) == 1:  # type: ignore[operator]
+            longer = shape if rank > self.ndim else self.shape  # type: ignore[operator]
+            if longer is not None and dimension_value(longer[-1]) == 1:
+                return None
         if self.ndim not in (None, rank):
             return f"have rank {self.ndim}"
         if self.max_ndim is not None and rank > self.max_ndim:
@@ -54,6 +69,11 @@ class InputSpec:
 
 def check_inputs(specs: Any, inputs: Any, layer_name: str) -> None:
     """Raises ValueError unless each of the inputs fits its spec."""
+    if type(specs) is InputSpec and isinstance(inputs, Tensor):
+        kind = inputs.sizes, inputs.dtype
+        if kind == specs._accepted or not specs._objection(inputs):
+            vars(specs)["_accepted"] = kind
+            return
     if not specs:
         return
     specs, inputs = nest.flatten(specs), nest.flatten(inputs)

@@ -12,7 +12,7 @@ import numpy as np
 
 from numbatf import keras, ops
 from numbatf.graph import dtypes, nest
-from numbatf.graph.graph import get_default_graph, graph_of
+from numbatf.graph.graph import get_default_graph, graph_of, home_of
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.specs import TensorSpec
 from numbatf.graph.tensor import Tensor
@@ -72,7 +72,8 @@ def keras_arguments(scope: dict[str, Any], *omitted: str) -> dict[str, Any]:
     return given
 
 
-def _as_input(value: Any) -> Any:
+def as_input(value: Any) -> Any:
+    """Arrays, numbers and DataFrames as tensors. Anything else is left as it is."""
     if isinstance(value, np.ndarray | np.generic | float | int):
         return ops.convert_to_tensor(value)
     return ops.convert_to_tensor(value.to_numpy()) if hasattr(value, "to_numpy") else value
@@ -217,9 +218,16 @@ class Layer(Connected, Owner):
             return self._run(inputs, args, kwargs, True)
         with graph_of(leaves).as_default():
             outputs = self._run(inputs, args, dict(kwargs), False)
-            if calls.layers or calls.stepping or get_default_graph().building_function:
+            graph = get_default_graph()
+            if calls.layers or graph is not home_of(graph):
                 return outputs
             outputs = symbols.distinct(outputs)
+        return self._recorded(inputs, args, kwargs, outputs)
+
+    def _recorded(self, inputs: Any, args: Any, kwargs: dict[str, Any], outputs: Any) -> Any:
+        from numbatf.keras.engine.op_layers import connect
+
+        connect((inputs, args, kwargs))
         Node(self, (inputs, *args), kwargs, outputs)
         return outputs
 
@@ -231,16 +239,15 @@ class Layer(Connected, Owner):
             shapes = self.compute_output_shape(nest.map_structure(lambda x: x.shape, inputs))
             outputs = symbols.for_shapes(shapes, self.compute_dtype, self.name)
         else:
-            outputs = symbols.infer(lambda *given: self._run(*given, False), arguments)
-        Node(self, (inputs, *args), kwargs, outputs)
-        return outputs
+            outputs = symbols.infer(lambda *given: self._run(*given, False), arguments, self.name)
+        return self._recorded(inputs, args, kwargs, outputs)
 
     def _run(self, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any], eager: bool) -> Any:
         spec, stack = call_spec(type(self).call), calls.layers
         if isinstance(inputs, Tensor):
             mask = getattr(inputs, "_keras_mask", None)
         else:
-            inputs = nest.map_structure(_as_input, inputs)
+            inputs = nest.map_structure(as_input, inputs)
             mask = masks_of(inputs)
             mask = mask if any(leaf is not None for leaf in nest.flatten(mask)) else None
         if args:  # the two arguments that are filled in here may have come by position
@@ -349,7 +356,7 @@ class Layer(Connected, Owner):
         # Eager calls open no name scopes, which only the names of weights would show.
         path = [symbols.scope_name(layer.name) for layer in (*calls.layers * eager, self)]
         with ops.name_scope("/".join(path)) as scope:
-            with symbols.building(scope), state.setting(layers=[]):
+            with ops.init_scope(), state.setting(layers=[], being_built=self):
                 self.build(shapes)
             if not eager:
                 self._first_scope = scope
@@ -368,7 +375,7 @@ class Layer(Connected, Owner):
         if self._dynamic:
             raise NotImplementedError(f"Dynamic layer {self.name} must define compute_output_shape")
         inputs = symbols.for_shapes(input_shape, self.compute_dtype or floatx(), self.name)
-        outputs = symbols.infer(lambda x: self._run(x, (), {}, False), (inputs,))
+        outputs = symbols.infer(lambda x: self._run(x, (), {}, False), (inputs,), self.name)
         return nest.map_structure(lambda x: x.shape, outputs)
 
     def compute_output_signature(self, input_signature: Any) -> Any:

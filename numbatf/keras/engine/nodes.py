@@ -37,6 +37,14 @@ class Node:
         self.outputs = self.output_tensors = nest.map_structure(lambda x: x, outputs)
         self.is_input = not call_args
         self.input_tensors = self.call_args[0] if call_args else outputs
+        self.is_simple = (
+            len(call_args) == 1
+            and not call_kwargs
+            and bool(self.keras_inputs)
+            and not nest.is_nested(call_args[0])
+        )
+        """Whether the layer was called on one Keras tensor and nothing else."""
+        self.output_ids = list(map(id, nest.flatten(outputs)))
         for at, tensor in enumerate(nest.flatten(outputs)):
             if hasattr(tensor, "dtype"):
                 tensor._keras_history = KerasHistory(layer, len(layer._inbound_nodes), at)

@@ -10,6 +10,7 @@ import numpy as np
 
 from numbatf import keras, ops
 from numbatf.graph import dtypes, nest
+from numbatf.graph.concrete import EAGER
 from numbatf.graph.graph import get_default_graph
 from numbatf.keras.defaults import floatx
 from numbatf.keras.engine import state
@@ -50,9 +51,12 @@ def _held(values: Iterable[Any]) -> Iterator[Any]:
 
 def _is_current(tensor: Any) -> bool:
     """Whether ops can take this tensor now. One from a finished trace is of no more use."""
-    if hasattr(tensor, "array") or not hasattr(tensor, "graph"):
-        return True
-    return not modes.executing_eagerly() and get_default_graph().sees(tensor.graph)
+    graph = getattr(tensor, "graph", EAGER)
+    return (
+        get_default_graph().sees(graph)
+        if graph is not EAGER
+        else not calls.stepping or modes.executing_eagerly()
+    )
 
 
 class Owner(Component, Module):
@@ -186,18 +190,19 @@ class Owner(Component, Module):
         if initializer is None:
             initializer = "glorot_uniform" if dtype.is_floating else "zeros"
         trainable = self._learns(name, trainable, synchronization)
-        variable, _ = self._make_weight(
-            name,
-            shape=() if shape is None else [shape] if isinstance(shape, int) else shape,
-            dtype=dtype,
-            initializer=keras.initializers.get(initializer),
-            trainable=trainable,
-            constraint=keras.constraints.get(constraint),
-            use_resource=use_resource,
-            synchronization=synchronization,
-            aggregation=aggregation,
-            partitioner=partitioner,
-        )
+        with ops.init_scope():
+            variable, _ = self._make_weight(
+                name,
+                shape=() if shape is None else [shape] if isinstance(shape, int) else shape,
+                dtype=dtype,
+                initializer=keras.initializers.get(initializer),
+                trainable=trainable,
+                constraint=keras.constraints.get(constraint),
+                use_resource=use_resource,
+                synchronization=synchronization,
+                aggregation=aggregation,
+                partitioner=partitioner,
+            )
         casts = getattr(self, "_casts_weights", True)
         variable._keras_autocast = autocast and experimental_autocast and casts
         self._keep(variable)
@@ -244,7 +249,7 @@ class Owner(Component, Module):
                 self._penalties.append(loss)
             elif loss is None:
                 continue
-            elif not calls.layers and ops.is_tensor(loss) and not hasattr(loss, "array"):
+            elif not calls.layers and ops.is_tensor(loss) and not loss.graph.is_eager:
                 self._add_symbolic_loss(loss)
             elif state.in_graph_mode() and not calls.stepping:
                 self._losses.append(loss)

@@ -12,7 +12,7 @@ import numpy as np
 
 from numbatf import ops
 from numbatf.graph import defaults
-from numbatf.graph.graph import Graph, get_default_graph, outermost, reset_default_graph
+from numbatf.graph.graph import Graph, get_default_graph, home_of, reset_default_graph
 from numbatf.layers.component import name_counts
 from numbatf.runtime import modes
 from numbatf.runtime.session import Session
@@ -49,6 +49,8 @@ class Calls(threading.local):
         self.stepping = False
         """Whether a model's step is being built, whose losses and updates are its own."""
         self.session: Session | None = None
+        self.being_built: Any = None
+        """The layer whose first call is running its `build`."""
 
 
 calls = Calls()
@@ -67,11 +69,11 @@ def setting(**values: Any) -> Iterator[None]:
 
 def in_graph_mode() -> bool:
     """Whether variables live in a Session."""
-    return not getattr(modes, "executing_eagerly_outside_functions", bool)()
+    return not modes.executing_eagerly_outside_functions()
 
 
 def _graph() -> Graph:
-    return outermost(get_default_graph())
+    return home_of(get_default_graph())
 
 
 def get_uid(prefix: str = "") -> int:
@@ -193,8 +195,13 @@ def set_value(x: Any, value: Any) -> None:
     batch_set_value([(x, value)])
 
 
+def is_symbol(x: Any) -> bool:
+    """Whether `x` is a KerasTensor, or a sparse or ragged tensor made of those."""
+    return getattr(x, "_is_keras_symbol", False)
+
+
 def is_keras_tensor(x: Any) -> bool:
     """Whether `x` comes from `Input`, or from a layer that was called on what does."""
     if not ops.is_tensor(x):
         raise ValueError(f"Expected a tensor, but got {type(x).__name__}")
-    return hasattr(x, "_keras_history") or getattr(x, "_is_keras_symbol", False)
+    return hasattr(x, "_keras_history") or is_symbol(x)

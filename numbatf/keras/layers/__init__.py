@@ -1,5 +1,7 @@
 """tf.keras.layers"""
 
+from numbatf.keras.engine.families import LAYERS as _LAYERS
+from numbatf.keras.engine.inputs import *
 from numbatf.keras.engine.layer import InputSpec, Layer
 from numbatf.keras.layers.activation import *
 from numbatf.keras.layers.attention import *
@@ -16,7 +18,5 @@ from numbatf.keras.layers.recurrent import *
 from numbatf.keras.layers.reshaping import *
 from numbatf.keras.layers.rnn import *
 from numbatf.keras.layers.wrappers import *
-from numbatf.keras.serialization import Family as _Family
 
-_LAYERS = _Family("layer", "layers")
 serialize, deserialize = _LAYERS.serialize, _LAYERS.deserialize

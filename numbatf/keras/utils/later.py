@@ -1,5 +1,7 @@
 """The names of tf.keras.utils, which load on first use."""
 
+from numbatf.keras.engine.feeding import *
+from numbatf.keras.engine.progress import *
 from numbatf.keras.seeding import set_random_seed
 from numbatf.keras.serialization import *
 from numbatf.keras.utils.arrays import *

@@ -1,0 +1,271 @@
+"""fit, evaluate and predict."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Any
+
+import numpy as np
+
+from numbatf.keras.callbacks.base import CallbackList
+from numbatf.keras.engine import feeding, state
+from numbatf.keras.engine.compiled import Compiled
+from numbatf.keras.engine.loops import joined, run_epoch
+from numbatf.keras.engine.steps import class_weights_of
+
+# These say how batches are loaded ahead, which changes no result.
+_HINTS = {"max_queue_size", "workers", "use_multiprocessing"}
+
+
+def _refuse(unknown: dict[str, Any], method: str) -> None:
+    if names := unknown.keys() - _HINTS:
+        raise TypeError(f"{method}() has no keyword argument {', '.join(sorted(names))}")
+
+
+def _epochs(data: Any, batch_size: Any, steps: Any, shuffle: Any, name: str) -> feeding.Epochs:
+    x, y, sample_weight = data
+    source = feeding.source_of(x, y, sample_weight, batch_size, steps, shuffle)
+    return feeding.Epochs(source, steps, name)
+
+
+def _validates(epoch: int, frequency: Any) -> bool:
+    return (
+        epoch + 1 in frequency if isinstance(frequency, Container) else not (epoch + 1) % frequency
+    )
+
+
+class Trainer(Compiled):
+    """The part of `Model` that runs steps over data.
+
+    `x` is an array, a tensor or a DataFrame, or a list or dict of them, with `y` alike; or else a
+    dataset, a generator or a Sequence of batches `(x, y)` or `(x, y, sample_weight)`.
+    """
+
+    def _callbacks(self, given: Any, verbose: Any, epochs: int, steps: Any, history: bool) -> Any:
+        if isinstance(given, CallbackList):
+            return given
+        verbose = 1 if verbose == "auto" else verbose
+        params = {"verbose": verbose, "epochs": epochs, "steps": steps}
+        return CallbackList(given, history, verbose != 0, self, **params)
+
+    def fit(
+        self,
+        x: Any = None,
+        y: Any = None,
+        batch_size: int | None = None,
+        epochs: int = 1,
+        verbose: Any = 1,
+        callbacks: Any = None,
+        validation_split: float = 0.0,
+        validation_data: Any = None,
+        shuffle: Any = True,
+        class_weight: Any = None,
+        sample_weight: Any = None,
+        initial_epoch: int = 0,
+        steps_per_epoch: int | None = None,
+        validation_steps: int | None = None,
+        validation_freq: Any = 1,
+        max_queue_size: int = 10,
+        workers: int = 1,
+        use_multiprocessing: bool = False,
+        *,
+        validation_batch_size: int | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """Trains until epoch `epochs`, and gives the History of each epoch's metrics."""
+        self._require_compiled()
+        epochs = kwargs.pop("nb_epoch", epochs)
+        _refuse(kwargs, "fit")
+        data: Any = x, y, sample_weight
+        if validation_split and validation_data is None:
+            data, validation_data = feeding.split_off(data, validation_split)
+        training = _epochs(data, batch_size, steps_per_epoch, shuffle, "steps_per_epoch")
+        validation = None
+        if validation_data is not None and not (
+            isinstance(validation_data, tuple | list) and not validation_data
+        ):
+            held = feeding.unpack_x_y_sample_weight(validation_data)
+            size = validation_batch_size or batch_size
+            validation = _epochs(held, size, validation_steps, False, "validation_steps")
+        weights = class_weights_of(class_weight)
+        callbacks = self._callbacks(callbacks, verbose, epochs, training.steps, history=True)
+        self.stop_training, source = False, training.source
+        # Callbacks may need the weights, which for some models only a step makes.
+        if not self.built:
+            self.make_train_function().runner(source.specs, False, weights)
+        callbacks.on_train_begin()
+        logs = None
+        for epoch in range(max(initial_epoch, callbacks.resumed_epoch), epochs):
+            self.reset_metrics()
+            callbacks.on_epoch_begin(epoch)
+            runner = self.make_train_function().runner(source.specs, source.varies, weights)
+            results = run_epoch(self, "train", runner, training, callbacks)
+            if results is None and logs is None:
+                raise ValueError("The training data has no batches")
+            logs = dict(logs or {}) if results is None else runner.logs(results)
+            if validation is not None and _validates(epoch, validation_freq):
+                found = self._evaluate(validation, callbacks)
+                logs.update({f"val_{name}": value for name, value in found.items()})
+            callbacks.on_epoch_end(epoch, logs)
+            if self.stop_training:
+                break
+        if epochs > 0 and hasattr(self.optimizer, "finalize_variable_values"):
+            self.optimizer.finalize_variable_values(self.trainable_variables)
+        callbacks.on_train_end(logs)
+        return callbacks.history
+
+    def _evaluate(self, epochs: feeding.Epochs, callbacks: Any) -> dict[str, Any]:
+        runner = self.make_test_function().runner(epochs.source.specs, epochs.source.varies)
+        epochs.restart()
+        callbacks.on_test_begin()
+        self.reset_metrics()
+        results = run_epoch(self, "test", runner, epochs, callbacks)
+        logs = {} if results is None else runner.logs(results)
+        callbacks.on_test_end(logs)
+        return logs
+
+    def _reported(self, logs: dict[str, Any], return_dict: bool) -> Any:
+        if return_dict:
+            return logs
+        names = self.metrics_names if len(logs) > 1 else ()
+        values = [logs[name] for name in names if name in logs]
+        values += [logs[name] for name in sorted(logs) if name not in names]
+        return values[0] if len(values) == 1 else values
+
+    def evaluate(
+        self,
+        x: Any = None,
+        y: Any = None,
+        batch_size: int | None = None,
+        verbose: Any = 1,
+        sample_weight: Any = None,
+        steps: int | None = None,
+        callbacks: Any = None,
+        max_queue_size: int = 10,
+        workers: int = 1,
+        use_multiprocessing: bool = False,
+        return_dict: bool = False,
+    ) -> Any:
+        """The loss over the data, or a list of it and the metrics, as in `metrics_names`."""
+        self._require_compiled()
+        epochs = _epochs((x, y, sample_weight), batch_size, steps, False, "steps")
+        callbacks = self._callbacks(callbacks, verbose, 1, epochs.steps, history=False)
+        return self._reported(self._evaluate(epochs, callbacks), return_dict)
+
+    def predict(
+        self,
+        x: Any,
+        batch_size: int | None = None,
+        verbose: Any = "auto",
+        steps: int | None = None,
+        callbacks: Any = None,
+        max_queue_size: int = 10,
+        workers: int = 1,
+        use_multiprocessing: bool = False,
+    ) -> Any:
+        """The outputs for the data, as NumPy arrays."""
+        epochs = _epochs((x, None, None), batch_size, steps, False, "steps")
+        runner = self.make_predict_function().runner(epochs.source.specs, epochs.source.varies)
+        verbose = 0 if verbose == "auto" and state.in_graph_mode() else verbose
+        callbacks = self._callbacks(callbacks, verbose, 1, epochs.steps, history=False)
+        callbacks.on_predict_begin()
+        batches: list[list[Any]] = []
+        run_epoch(self, "predict", runner, epochs, callbacks, batches)
+        if not batches:
+            raise ValueError("The data to predict has no batches")
+        callbacks.on_predict_end()
+        return runner.unpack(list(map(joined, zip(*batches, strict=True))))
+
+    def _on_batch(self, step: Any, batch: Any, class_weight: Any = None) -> tuple[Any, list[Any]]:
+        runner = step.runner(batch, True, class_weights_of(class_weight))
+        return runner, runner.run(feeding.leaves_of(batch))
+
+    def train_on_batch(
+        self,
+        x: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        class_weight: Any = None,
+        reset_metrics: bool = True,
+        return_dict: bool = False,
+    ) -> Any:
+        """One step of training. Gives what `evaluate` would."""
+        self._require_compiled()
+        batch = feeding.as_batch(x, y, sample_weight)
+        if reset_metrics:
+            self.reset_metrics()
+        runner, results = self._on_batch(self.make_train_function(), batch, class_weight)
+        return self._reported(runner.logs(results), return_dict)
+
+    def test_on_batch(
+        self,
+        x: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        reset_metrics: bool = True,
+        return_dict: bool = False,
+    ) -> Any:
+        """`evaluate`, on one batch."""
+        self._require_compiled()
+        batch = feeding.as_batch(x, y, sample_weight)
+        if reset_metrics:
+            self.reset_metrics()
+        runner, results = self._on_batch(self.make_test_function(), batch)
+        return self._reported(runner.logs(results), return_dict)
+
+    def predict_on_batch(self, x: Any) -> Any:
+        """`predict`, on one batch."""
+        runner, results = self._on_batch(self.make_predict_function(), feeding.as_batch(x))
+        return runner.unpack([x.copy() if isinstance(x, np.ndarray) else x for x in results])
+
+    def fit_generator(
+        self,
+        generator: Any,
+        steps_per_epoch: int | None = None,
+        epochs: int = 1,
+        verbose: Any = 1,
+        callbacks: Any = None,
+        validation_data: Any = None,
+        validation_steps: int | None = None,
+        validation_freq: Any = 1,
+        class_weight: Any = None,
+        max_queue_size: int = 10,
+        workers: int = 1,
+        use_multiprocessing: bool = False,
+        shuffle: bool = True,
+        initial_epoch: int = 0,
+    ) -> Any:
+        """The older spelling of `fit` on a generator."""
+        options = {k: v for k, v in locals().items() if k not in ("self", "generator")}
+        return self.fit(generator, **options)
+
+    def evaluate_generator(
+        self,
+        generator: Any,
+        steps: Any = None,
+        callbacks: Any = None,
+        verbose: Any = 0,
+        **hints: Any,
+    ) -> Any:
+        """The older spelling of `evaluate` on a generator."""
+        return self.evaluate(generator, steps=steps, callbacks=callbacks, verbose=verbose, **hints)
+
+    def predict_generator(
+        self,
+        generator: Any,
+        steps: Any = None,
+        callbacks: Any = None,
+        verbose: Any = 0,
+        **hints: Any,
+    ) -> Any:
+        """The older spelling of `predict` on a generator."""
+        return self.predict(generator, steps=steps, callbacks=callbacks, verbose=verbose, **hints)
+
+    def predict_proba(self, x: Any, batch_size: int = 32, verbose: Any = 0) -> Any:
+        """The older spelling of `predict` for a classifier."""
+        return self.predict(x, batch_size, verbose)
+
+    def predict_classes(self, x: Any, batch_size: int = 32, verbose: Any = 0) -> Any:
+        """The likeliest class of each example, or for a single output whether it is over 0.5."""
+        scores = self.predict(x, batch_size, verbose)
+        return scores.argmax(-1) if scores.shape[-1] > 1 else (scores > 0.5).astype(np.int32)
