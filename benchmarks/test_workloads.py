@@ -46,8 +46,9 @@ def _record(benchmark: BenchmarkFixture, row: Row, one_round: Callable[[], None]
 
 
 def _able(workers: list[Worker], suite: str, name: str) -> list[Worker]:
-    has_twin = workloads.of_suite(suite)[name].twin is not None
-    return [worker for worker in workers if has_twin or worker.library != "torch"]
+    workload = workloads.of_suite(suite)[name]
+    unable = {"torch": workload.twin is None, "tf1": workload.api == 2}
+    return [worker for worker in workers if not unable.get(worker.library)]
 
 
 def test_speed(

@@ -30,11 +30,6 @@ class Bench:
         name = library if library in ("numbatf", "torch") else "tensorflow"
         self.module: Any = importlib.import_module(name)
         self.release = self.module.__version__
-        if library in ("onednn", "eigen", "xla"):
-            self.module = self.module.compat.v1
-            self.module.disable_v2_behavior()
-        if library == "xla":
-            self.module.enable_resource_variables()  # XLA cannot compile the other kind
 
     def version(self) -> str:
         """The library's version."""
@@ -48,9 +43,17 @@ class Bench:
             return
         if self.session is not None:
             self.session.close()
-        self.module.reset_default_graph()
-        self.session = self.module.Session()
-        self.step = self.workload.build(self.module, self.session)
+        tf = self.module if self.library in ("numbatf", "tf1") else self.module.compat.v1
+        tf.reset_default_graph()
+        if self.workload.api == 2:
+            tf.enable_v2_behavior()
+            self.step = self.workload.build(self.module.compat.v2, None)
+            return
+        tf.disable_v2_behavior()
+        if self.library == "xla":
+            tf.enable_resource_variables()  # XLA cannot compile the other kind
+        self.session = tf.Session()
+        self.step = self.workload.build(tf, self.session)
 
     def answer(self, path: str) -> None:
         """Saves the numbers on which the libraries must agree. This also warms the workload up."""

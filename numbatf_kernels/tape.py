@@ -40,6 +40,8 @@ class Tape:
         self.context = ""  # what the next steps are for, shown beside their titles
         self.row_parts = 1
         """If above 1, even small steps split their rows so, and each core keeps its own rows."""
+        self.any_size = False
+        """Whether loops leave out the shortcuts for whole vectors and for single elements."""
         self.kept: list[Program] = []  # that the steps play
         self._slots = 0
 

@@ -12,12 +12,13 @@ import numpy as np
 class Workload:
     """`build(tf, session)` and `twin(torch)` each return the function to time.
 
-    `answer(function)` gives the numbers on which all the libraries must agree.
+    `answer(function)` gives the numbers on which all the libraries must agree. With `api=2`
+    it gets TensorFlow 2's eager surface, and no Session.
     """
 
-    def __init__(self, name, build, twin=None, answer=lambda step: step(), tolerance=1e-4):
+    def __init__(self, name, build, twin=None, answer=lambda step: step(), tolerance=1e-4, api=1):
         self.name, self.build, self.twin = name, build, twin
-        self.answer, self.tolerance = answer, tolerance
+        self.answer, self.tolerance, self.api = answer, tolerance, api
 
 
 def suites():

@@ -215,10 +215,10 @@ class Function:
             self._trace_count += 1
         if trace.graph.made_variables:
             raise ValueError(
-                f"The tf.function {self.name} made the variable {trace.graph.made_variables[0].name} "
-                "on a later call than its first. tf.function only supports singleton tf.Variables "
-                "created on the first call: make it outside the function, or only if it does not "
-                "exist yet."
+                f"The tf.function {self.name} made a variable on a later call than its first: "
+                f"{trace.graph.made_variables[0].name}. tf.function only supports singleton "
+                "tf.Variables created on the first call: make it outside the function, or only if "
+                "it does not exist yet."
             )
         return trace
 

@@ -158,6 +158,10 @@ class EagerTensor(Concrete, Tensor):  # type: ignore[misc]
     def eval(self, feed_dict: Any = None, session: Any = None) -> NoReturn:
         raise NotImplementedError("eval is not supported in eager execution; use .numpy()")
 
+    def set_shape(self, shape: Any) -> None:
+        if type(shape) is not tuple or shape != self.sizes:
+            super().set_shape(shape)
+
     def cpu(self) -> EagerTensor:
         return self
 

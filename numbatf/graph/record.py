@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from numbatf.graph import dtypes
+from numbatf.graph import dtypes, nest
 from numbatf.graph.context import Static
 from numbatf.graph.convert import REGISTRY, convert_to_tensor, dtype_within
 from numbatf.graph.dtypes import DType
-from numbatf.graph.graph import get_default_graph
+from numbatf.graph.graph import get_default_graph, graph_of
 from numbatf.graph.scopes import name_scope
 from numbatf.graph.sizes import Shape
 from numbatf.graph.static import static_of
@@ -94,9 +95,8 @@ class Op:
         self.shape_only, self.moves, self.nests = shape_only, moves, nests
         self.computes = any(dtypes.float32 in allowed for allowed in types.values())
         """Whether it does arithmetic, which for 16-bit floats is then done in float32."""
-        takes_variables = any(argument.is_ref for argument in self.inputs)
-        self.is_plain = not (self.static or self.stateful or takes_variables)
-        """Whether its attributes and its inputs' dtypes and shapes settle how it is planned."""
+        self.has_several_outputs = len(self.outputs) != 1 or self.outputs[0].is_list
+        self.static_places = functools.lru_cache(maxsize=16)(self._static_places)
         self.shape_rule: Rule | None = None
         self.check_rule: Rule | None = None
         self.lowering_rule: Rule | None = None
@@ -164,6 +164,9 @@ class Op:
         graph: Any = get_default_graph()
         if graph.is_eager and (done := graph.execute(self, arguments, attrs)) is not NotImplemented:
             return done
+        if graph.is_eager:
+            with graph_of(nest.flatten(arguments)).entered():
+                return self(*arguments, name=name, **attrs)
         with name_scope(name or None, self.name.lstrip("_"), arguments) as scope:
             inputs: list[Tensor] = []
             try:
@@ -180,9 +183,8 @@ class Op:
             return op
         return list(op.outputs) if self.has_several_outputs else op.outputs[0]
 
-    @property
-    def has_several_outputs(self) -> bool:
-        return len(self.outputs) != 1 or self.outputs[0].is_list
+    def _static_places(self, count: int) -> list[int]:
+        return [at for at, item in enumerate(self.each_input(count)) if item.name in self.static]
 
     def each_input(self, count: int) -> list[Argument]:
         """The argument that each of an op's `count` inputs belongs to."""

@@ -29,11 +29,14 @@ class name_scope:
             raise TypeError("`default_name` must be a string. Did you mean `values=`?")
         if name is None and default_name is None and values is not None:
             raise ValueError("At least one of name and default_name must be provided.")
-        self.name, self._values = default_name if name is None else name, values or ()
-        self._outer: list[tuple[Graph, str]] = []
+        self.name, self._values = default_name if name is None else name, values
+        self._outer: list[tuple[Graph, str] | None] = []
 
     def __enter__(self) -> str:
-        graph = graph_of(self._values)
+        if self._values is not None and get_default_graph().is_eager:
+            self._outer.append(None)  # it is an op's scope, and an eager op has no name
+            return f"{self.name}/"
+        graph = graph_of(self._values or ())
         scopes, inner = graph.scopes, graph.scope_for(self.name)
         self._outer.append((graph, scopes.name))
         defaults.stacks.graphs.append(graph)
@@ -41,9 +44,9 @@ class name_scope:
         return inner + "/" if inner else ""
 
     def __exit__(self, *exception: object) -> None:
-        graph, outer = self._outer.pop()
-        graph.scopes.name = outer
-        defaults.pop(defaults.stacks.graphs, graph)
+        if (entered := self._outer.pop()) is not None:
+            graph, graph.scopes.name = entered
+            defaults.pop(defaults.stacks.graphs, graph)
 
 
 def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numbatf import ops
-from numbatf.graph import behaviour, dtypes, sizes
+from numbatf.graph import behaviour, dtypes, literals, sizes
 from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.convert import dtype_within
 from numbatf.graph.shapes import TensorShape
@@ -14,8 +14,11 @@ from numbatf.ops import arithmetic, exponentials, logic, products, slicing
 
 def _binary(name: str, function: Callable[..., Tensor]) -> Callable[[Any, Any], Any]:
     def build(x: Any, y: Any) -> Any:
-        if type(x) is EagerTensor and type(y) is EagerTensor:
-            return function(x, y, name=None)
+        if isinstance(x, EagerTensor):
+            if type(y) is float or type(y) is int:
+                y = EagerTensor(*literals.as_array(y, x.dtype))
+            if isinstance(y, EagerTensor):
+                return function(x, y, name=None)
         if hasattr(y, "dense_shape") and not hasattr(y, "_as_tensor"):
             return NotImplemented  # a sparse tensor has its own way
         with ops.name_scope(name, values=[x, y]) as scope:

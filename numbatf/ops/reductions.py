@@ -8,9 +8,10 @@ import numpy as np
 
 from numbatf import ir, ops
 from numbatf.graph import dtypes, sizes
+from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.context import Static
 from numbatf.graph.dtypes import INDICES, NUMBERS, REALS, DType
-from numbatf.graph.graph import graph_of
+from numbatf.graph.graph import get_default_graph, graph_of
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor
@@ -87,7 +88,9 @@ def public(op: Op, name: str, doc: str) -> Callable[..., Tensor]:
     return function
 
 
-def all_axes(x: Any) -> Tensor:
+def all_axes(x: Any) -> Any:
+    if isinstance(x, EagerTensor) and get_default_graph().is_eager:
+        return list(range(len(x.sizes)))
     with graph_of([x]).as_default():
         if isinstance(x, Tensor) and x.sizes is not None:
             return ops.constant(np.arange(len(x.sizes), dtype=np.int32))

@@ -20,7 +20,7 @@ from numbatf.graph.convert import make_constant
 from numbatf.graph.graph import Graph
 from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
-from numbatf.graph.tensor import Operation, Tensor, TensorLike, user_line
+from numbatf.graph.tensor import Operation, Tensor, user_line
 from numbatf.ir.views import is_whole
 from numbatf.runtime.plan import Frontier, Machine, Stage, remember
 
@@ -29,6 +29,8 @@ T = TypeVar("T")
 _MOST_RECIPES = 4096
 _MOST_BOUND = 16  # elements of an input that shapes the result, for it to be part of the key
 _RESHAPES = frozenset({"Identity", "StopGradient", "Reshape", "ExpandDims", "Squeeze"})
+_TENSORS, _LISTS = frozenset({EagerTensor, Reading}), (list, tuple)
+_TAKE = dtypes.INDICES | dtypes.FLOATS, dtypes.FLOATS  # the dtypes that an int and a float can
 _stacks = defaults.stacks
 
 
@@ -72,6 +74,8 @@ def restart_generators() -> None:
 
 class Recipe(Frontier):
     """One op, for inputs of given dtypes and shapes."""
+
+    reuses_code = True
 
     def __init__(self, definition: Op, inputs: Sequence[Any], attrs: dict[str, Any]) -> None:
         arguments, graph = definition.each_input(len(inputs)), Graph()
@@ -159,6 +163,8 @@ def _is_bound(definition: Op, name: str, x: EagerTensor) -> bool:
 
 def _frozen(value: Any) -> Any:
     """An attribute, as part of a key."""
+    if type(value) in (int, str, bool):
+        return value
     if isinstance(value, list | tuple):
         return tuple(map(_frozen, value))
     if isinstance(value, Mapping):
@@ -172,16 +178,20 @@ def _inputs(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> 
     """The arguments as tensors, but for variables that are written. None if one is symbolic."""
     inputs: list[Any] = []
     for argument, value in zip(definition.inputs, arguments, strict=True):
-        for item in value if argument.is_list and type(value) in (list, tuple) else [value]:
-            if argument.is_ref and hasattr(item, "_storage_in"):
-                inputs.append(item)
-            elif isinstance(item, TensorLike) and not argument.is_ref:
-                inputs.append(item._as_tensor())
-            elif (tensor := _literal(definition, argument.kind, item, arguments)) is not None:
-                inputs.append(tensor)
-            else:
+        kind = type(value)
+        if argument.is_list:
+            if kind not in _LISTS or not _TENSORS.issuperset(map(type, value)):
                 return _converted(definition, arguments, attrs)
-    return _if_eager(inputs)
+            inputs += value
+        elif hasattr(value, "_storage_in"):
+            inputs.append(value if argument.is_ref else value._as_tensor())
+        elif kind in _TENSORS and not argument.is_ref:
+            inputs.append(value)
+        elif (tensor := _literal(definition, argument.kind, value, arguments)) is not None:
+            inputs.append(tensor)
+        else:
+            return _converted(definition, arguments, attrs)
+    return inputs
 
 
 def _if_eager(inputs: list[Any]) -> list[Any] | None:
@@ -194,11 +204,21 @@ def _if_eager(inputs: list[Any]) -> list[Any] | None:
 
 
 def _literal(definition: Op, kind: str, value: Any, arguments: Sequence[Any]) -> Tensor | None:
-    """The commonest Python values, for which the general rules are too slow."""
-    if type(value) in (int, float):
-        for argument, other in zip(definition.inputs, arguments, strict=True):
-            if argument.kind == kind and isinstance(other, EagerTensor) and not argument.is_mixed:
-                return EagerTensor(*literals.as_array(value, other.dtype))
+    """A number, an axis or a shape, for which the general rules are too slow. Else None."""
+    items = value if type(value) in _LISTS else (value,)
+    is_small = len(items) <= _MOST_BOUND
+    for item in items if is_small else ():
+        is_small = is_small and type(item) is int and -(2**31) <= item < 2**31
+    if not is_small and type(value) is not float:
+        return None
+    for argument, other in zip(definition.inputs, arguments, strict=True):
+        if argument.kind == kind and other is not value:
+            if type(other) not in _TENSORS or other.dtype not in _TAKE[type(value) is float]:
+                return None
+            return EagerTensor(*literals.as_array(value, other.dtype))
+    is_index = kind == "int32" or definition.types.get(kind) is dtypes.INDICES
+    if is_small and is_index and kind not in definition.attrs:
+        return EagerTensor(np.array(value, np.int32), dtypes.int32)
     return None
 
 
@@ -218,28 +238,20 @@ def _converted(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) 
 _recipes: dict[Hashable, Recipe] = {}
 
 
-def _recipe(definition: Op, inputs: Sequence[Any], attrs: dict[str, Any]) -> Recipe:
-    """The recipe for any call. One that names a variable is kept by that variable."""
+def _recipe(definition: Op, inputs: Sequence[Any], attrs: dict[str, Any], key: Any) -> Recipe:
+    """The recipe for a call whose key is not known, or that has none."""
     # Each call makes a new table, queue or iterator. A dataset's errors name its own line.
     if "shared_name" in definition.attrs or definition.name.endswith(("Dataset", "DatasetV2")):
         return Recipe(definition, inputs, attrs)
-    shown = {**attrs, "seed": 1, "seed2": 1} if attrs.get("seed") or attrs.get("seed2") else attrs
-    key: list[Any] = [definition, _frozen(list(shown.items()))]
-    recipes, on_host = _recipes, _is_for_host(definition, inputs)
-    for x, argument in zip(inputs, definition.each_input(len(inputs)), strict=True):
-        if argument.is_ref:
-            recipes = x._recipes if recipes is _recipes else recipes
-            key.append(x._cell)
-        elif not on_host and _is_bound(definition, argument.name, x):
-            key += x.dtype.name, x.sizes, tuple(x._peek().flat)
-        else:
-            key += x.dtype.name, None if on_host else x.sizes
-    found = recipes.get(whole := tuple(key))
+    if _is_for_host(definition, inputs):  # where one recipe serves all shapes
+        key = definition, _frozen(attrs), *(x.dtype.name for x in inputs)
+    recipes = next((x._recipes for x in inputs if type(x) not in _TENSORS), _recipes)
+    found = recipes.get(key)
     if found is None:
         found = Recipe(definition, inputs, attrs)
         # A function holds on to what it has captured, which may be large.
         if not any(callable(item) or hasattr(item, "body") for item in attrs.values()):
-            remember(recipes, whole, found, _MOST_RECIPES)
+            remember(recipes, key, found, _MOST_RECIPES)
     return found
 
 
@@ -248,32 +260,42 @@ def execute(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> 
     # Plain loops, as every eager op comes this way.
     inputs: Any = arguments
     for x in arguments:
-        if type(x) is not EagerTensor and type(x) is not Reading:
+        if type(x) not in _TENSORS or definition.writes:
             inputs = _inputs(definition, arguments, attrs)
             if inputs is None:
                 return NotImplemented
             break
-    recipe = key = None
-    if definition.is_plain:
-        parts, arrays = [definition, *attrs.items()], []
-        for x in inputs:
+    parts, arrays, recipes = [definition], [], _recipes
+    for x in inputs:
+        if type(x) in _TENSORS:
             parts += x.dtype.name, x.sizes
             arrays.append(x.array if type(x) is EagerTensor else x.loan.array)
-        try:
-            recipe = _recipes.get(key := tuple(parts))
-        except TypeError:  # an attribute is a list
-            key = None
-    if recipe is None:
-        recipe = _recipe(definition, inputs, attrs)
-        if key is not None and not recipe.on_host:
-            remember(_recipes, key, recipe, _MOST_RECIPES)
-        arrays = [inputs[at]._peek() for at in recipe.passed]
+        else:  # a variable, which keeps the recipes that name it, so that they go when it does
+            parts.append(x._cell)
+            arrays.append(None)
+            recipes = x._recipes if recipes is _recipes else recipes
+    for at in definition.static_places(len(inputs)) if definition.static else ():
+        if arrays[at].size <= _MOST_BOUND:
+            parts.append(
+                tuple(arrays[at].flat) if arrays[at].dtype.hasobject else arrays[at].tobytes()
+            )
+    is_seeded = False
+    if attrs:
+        is_seeded = "seed2" in attrs and bool(attrs["seed"] or attrs["seed2"])
+        parts += ({**attrs, "seed": 1, "seed2": 1} if is_seeded else attrs).items()
+    try:
+        recipe = recipes.get(key := tuple(parts))
+    except TypeError:  # an attribute is a list
+        recipe = recipes.get(key := _frozen(parts))
+    recipe = recipe or _recipe(definition, inputs, attrs, key)
     try:
         stage = recipe.stage
-        if "seed2" in attrs and (attrs["seed"] or attrs["seed2"]) and "shared_name" not in attrs:
+        if is_seeded and "shared_name" not in attrs:
             arrays = [inputs[at].array for at in recipe.passed]
             arrays = recipe.draw(arrays, attrs["seed"] or 0, attrs["seed2"] or 0)
         elif stage is not None and stage.is_current(MACHINE):
+            if not recipe.takes_all:
+                arrays = list(map(arrays.__getitem__, recipe.passed))
             arrays = stage.run(MACHINE, arrays)
         else:  # what it returns may share memory with what it gets, which a variable must not
             arrays = recipe.compute([inputs[at].array for at in recipe.passed])

@@ -9,7 +9,7 @@ import functools
 import threading
 from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -63,6 +63,8 @@ class Frontier:
     stages: dict[Any, "Stage"] = field(default_factory=dict)
     runners: int = 1
     """How many threads run it at once, and so must share the cores."""
+    reuses_code: ClassVar[bool] = False
+    """Whether code that suits other sizes too is better than the leanest for these."""
 
     def run(self, machine: Machine, arrays: list[np.ndarray]) -> list[np.ndarray]:
         """The fetched arrays, which belong to the caller."""
@@ -163,6 +165,7 @@ class Stage:
     ) -> None:
         self._epoch, self._generation = -1, threads.generation
         self._threads = max((machine.thread_limit or threads.available()) // frontier.runners, 1)
+        self._reuses_code = frontier.reuses_code
         self.next, passed = _hand_over(frontier, lowering, remaining)
 
         effects = lowering.effects
@@ -255,6 +258,7 @@ class Stage:
     ) -> None:
         effects = lowering.effects
         self._tape = tape = Tape(self._threads)
+        tape.any_size = self._reuses_code
         self._failures: Failures = {}
         inputs = {value: tape.expose(tape.scratch(value.shape, value.dtype)) for value in live}
         homes = {

@@ -30,7 +30,8 @@ def run_loop(tape: Tape, loop: Loop) -> None:
     rank, lanes = len(loop.shape), lanes_for(loop.body)
     sums = _sums(loop, lanes)
     ordered = loop.ordered_axes()
-    scalar = rank - 1 in ordered or loop.shape[-1] == 1
+    is_single = loop.shape[-1] == 1
+    scalar = rank - 1 in ordered or (is_single and not tape.any_size)
     cycles = _cycles(loop, 1 if scalar else lanes)
     tiles = _tiles(loop, sums, ordered, cycles)
     least_parts = min(tape.row_parts, math.prod(loop.shape) // _LEAST_PART_ELEMENTS)
@@ -55,9 +56,12 @@ def run_loop(tape: Tape, loop: Loop) -> None:
         reduced=reduced,
         sums=sums,
         scalar=scalar,
-        ragged=not scalar and bool(loop.shape[-1] % lanes or tiles[-1] % lanes),
+        ragged=not scalar and bool(tape.any_size or loop.shape[-1] % lanes or tiles[-1] % lanes),
         dtypes=tuple(None if span is None else span.dtype for span, _, _ in loop.accesses),
-        walks=tuple(_walk(access.strides[-1]) for access in loop.accesses),
+        walks=tuple(
+            Walk.NEXT if is_single and not scalar else _walk(access.strides[-1])
+            for access in loop.accesses
+        ),
         body=tuple(loop.body),
         stores=tuple(loop.stores),
     )

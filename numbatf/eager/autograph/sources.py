@@ -1,4 +1,4 @@
-"""Finds a function's syntax tree in its file, and compiles a changed tree in the function's place."""
+"""Finds a function's syntax tree in its file, and compiles a changed tree in its place."""
 
 import ast
 import copy
