@@ -20,6 +20,10 @@ def __getattr__(name: str) -> _typing.Any:
         from numbatf.summary import older
 
         return getattr(older, name)
+    if name == "py_function":
+        from numbatf.version2.callbacks import py_function
+
+        return py_function
     if name.endswith("Spec"):
         from numbatf.data import specs
 

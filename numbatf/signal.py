@@ -14,3 +14,6 @@ from numbatf.ops.maths.fourier import (
     rfft2d,
     rfft3d,
 )
+from numbatf.ops.sound.frames import *
+from numbatf.ops.sound.spectra import *
+from numbatf.ops.sound.windows import *

@@ -15,7 +15,7 @@ from numbatf.graph.graph import Graph, get_default_graph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
 
-_WITH_OPS = "later", "data", "nn.later", "image", "contrib.image", "summary", "train.later"
+_WITH_OPS = "later", "data", "nn.later", "image", "contrib.image", "summary", "train.later", "ops.newer"
 
 # Of the attributes that a record lacks: those that change no result, and the values that mean what
 # the record does. For any other, only a zero or empty value passes.
@@ -105,11 +105,16 @@ def _is_implied(key: str, value: Any) -> bool:
     return isinstance(value, int | float | str) and not value
 
 
+def load_all() -> None:
+    """Loads every family of ops, so that their records are in the registry."""
+    for module in _WITH_OPS:
+        importlib.import_module(f"numbatf.{module}")
+
+
 def check_known(types: Mapping[str, str]) -> None:
     """Raises an error with all the types of op whose records, as `types` names them, we lack."""
     if not set(types.values()) <= REGISTRY.keys():
-        for module in _WITH_OPS:
-            importlib.import_module(f"numbatf.{module}")
+        load_all()
     if missing := sorted(kind for kind, record in types.items() if record not in REGISTRY):
         message = f"Op type not registered: numbatf does not have {', '.join(map(repr, missing))}"
         raise errors.NotFoundError(None, None, message)

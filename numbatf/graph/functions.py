@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
+from typing import Any, ClassVar
 
 from numbatf.graph.convert import REGISTRY
 from numbatf.graph.dtypes import DType
@@ -18,9 +18,13 @@ class FuncGraph(Graph):
     """A graph whose side effects all run, in order. It may use what the graphs around it have."""
 
     is_function = orders_effects = True
+    kept: ClassVar[list[FuncGraph] | None] = None
+    """While `tf.summary.trace_on` is in force, the graphs made since."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
+        if self.kept is not None:
+            self.kept.append(self)
         self.name, self.outer = name, get_default_graph()
         self.seed, self.order = self.outer.seed, ProgramOrder()
         self.scopes.devices = self.outer.scopes.devices

@@ -122,7 +122,7 @@ def rebuilt(nest: Any, items: list[Any]) -> Any:
     kind: Any = type(nest)
     if not is_nested(nest):
         # A composite's constructor takes its components in order.
-        return kind(*items)
+        return nest._with_components(items) if hasattr(nest, "_with_components") else kind(*items)
     if isinstance(nest, Mapping):
         values = dict(zip(_sorted_keys(nest), items, strict=True))
         factory = [nest.default_factory] if hasattr(nest, "default_factory") else []

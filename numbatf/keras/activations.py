@@ -5,6 +5,7 @@ from typing import Any
 
 from numbatf import nn, ops
 from numbatf.graph.tensor import Tensor
+from numbatf.version2 import neural
 from numbatf.keras.serialization import Family
 
 
@@ -85,10 +86,7 @@ def selu(x: Any) -> Tensor:
 
 def gelu(x: Any, approximate: bool = False) -> Tensor:
     """x times the chance that a standard normal value is below it."""
-    x = ops.convert_to_tensor(x)
-    if approximate:
-        return 0.5 * x * (1 + ops.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
-    return 0.5 * x * (1 + ops.erf(x * math.sqrt(0.5)))
+    return neural.gelu(x, approximate)
 
 
 def softplus(x: Any) -> Tensor:

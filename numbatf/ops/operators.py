@@ -19,8 +19,8 @@ def _binary(name: str, function: Callable[..., Tensor]) -> Callable[[Any, Any], 
                 y = EagerTensor(*literals.as_array(y, x.dtype))
             if isinstance(y, EagerTensor):
                 return function(x, y, name=None)
-        if hasattr(y, "dense_shape") and not hasattr(y, "_as_tensor"):
-            return NotImplemented  # a sparse tensor has its own way
+        if hasattr(y, "with_values"):
+            return NotImplemented  # a sparse or ragged tensor has its own way
         with ops.name_scope(name, values=[x, y]) as scope:
             dtype = dtype_within(x if ops.is_tensor(x) else y)
             x = x if ops.is_tensor(x) else ops.convert_to_tensor(x, dtype, "x")

@@ -1,8 +1,6 @@
 """The ops that turn tensors into serialized Summary messages."""
 
-import io
 import math
-import wave
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -13,6 +11,7 @@ from numbatf.formats import messages, tensors
 from numbatf.graph import dtypes
 from numbatf.graph.context import Context
 from numbatf.graph.record import Op
+from numbatf.ops.sound.files import wav_of
 from numbatf_kernels.cpu import histogram
 
 _RED = np.array([255, 0, 0, 255], np.uint8)
@@ -122,19 +121,9 @@ def AUDIO(tag: np.ndarray, clips: np.ndarray, rate: np.ndarray, *, max_outputs: 
     about = {"sample_rate": float(rate), "num_channels": channels, "length_frames": clips.shape[1]}
     about["content_type"] = "audio/wav"
     return _summary(
-        {"tag": own, "audio": {**about, "encoded_audio_string": _wav(x, channels, float(rate))}}
+        {"tag": own, "audio": {**about, "encoded_audio_string": wav_of(x, channels, float(rate))}}
         for own, x in _numbered(tag, "audio", clips, max_outputs)
     )
-
-
-def _wav(clip: np.ndarray, channels: int, rate: float) -> bytes:
-    scaled = np.nan_to_num(clip.astype(np.float64)).clip(-1, 1) * 32768
-    samples = np.minimum(scaled + np.copysign(0.5, scaled), 32767).astype(np.int16)
-    file = io.BytesIO()
-    with wave.open(file, "wb") as sound:
-        sound.setparams((channels, 2, max(round(rate), 1), len(clip), "NONE", ""))
-        sound.writeframes(samples.tobytes())
-    return file.getvalue()
 
 
 @_op("TensorSummaryV2", "tag: string, tensor: T, serialized_summary_metadata: string")
@@ -145,11 +134,11 @@ def TENSOR(tag: np.ndarray, x: np.ndarray, about: np.ndarray, *, context: Contex
     else:
         shape, content = tensors.shape_proto(x.shape), x.tobytes()
         tensor = {"dtype": dtype.as_datatype_enum, "tensor_shape": shape, "tensor_content": content}
-    metadata = _parsed(messages.SummaryMetadata, about.item())
+    metadata = parsed(messages.SummaryMetadata, about.item())
     return _summary([{"tag": _tag(tag), "tensor": tensor, "metadata": metadata}])
 
 
-def _parsed(kind: Any, data: bytes) -> Any:
+def parsed(kind: Any, data: bytes) -> Any:
     try:
         return kind.FromString(data)
     except DecodeError:
@@ -160,7 +149,7 @@ def _parsed(kind: Any, data: bytes) -> Any:
 def MERGE(inputs: Sequence[np.ndarray]) -> np.ndarray:
     # Messages laid end to end are one message, with all their values.
     merged, seen = b"".join([part for item in inputs for part in item.flat]), set()
-    for value in _parsed(messages.Summary, merged).value:
+    for value in parsed(messages.Summary, merged).value:
         if value.tag and value.tag in seen:
             raise ValueError(f"Duplicate tag {value.tag} found in summary inputs")
         seen.add(value.tag)

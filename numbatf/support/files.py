@@ -16,8 +16,10 @@ __all__ = [
     "GFile",
     "copy",
     "exists",
+    "get_registered_schemes",
     "glob",
     "isdir",
+    "join",
     "listdir",
     "makedirs",
     "mkdir",
@@ -234,3 +236,13 @@ def rename(src: Any, dst: Any, overwrite: bool = False) -> None:
     target = _target(dst, overwrite)
     with os_errors(src := local(src)):
         os.replace(src, target)
+
+
+def join(path: Any, *paths: Any) -> str:
+    """The parts as one path."""
+    return os.path.join(*map(os.fsdecode, (path, *paths)))
+
+
+def get_registered_schemes() -> list[str]:
+    """The schemes that a path may start with."""
+    return ["", "file"]

@@ -32,19 +32,30 @@ def _jacobians(
     if point.shape != x_shape:
         raise ValueError(f"x_init_value has the shape {point.shape}, but x_shape is {x_shape}")
     weights = np.zeros(y_shape, y.dtype.storage)
-    inputs, outputs = _reals(point), _reals(weights)
-    feeds = {**feeds, x: point}
-
     with y.graph.as_default():
         dy = ops.placeholder(y.dtype.base_dtype, y_shape)
         (dx,) = gradients(y, x, dy)
         if dx is None:
             raise ValueError(f"{y.name} has no gradient with respect to {x.name}")
         dx = ops.convert_to_tensor(dx)
+    return compared(
+        point,
+        weights,
+        lambda point: y.eval({**feeds, x: point}),
+        lambda weights: dx.eval({**feeds, x: point, dy: weights}),
+        delta,
+    )
+
+
+def compared(
+    point: np.ndarray, weights: np.ndarray, value_at: Any, pulled_back: Any, delta: float
+) -> Jacobians:
+    """The two Jacobians at `point`. `weights` are zeros, of the result's shape and dtype."""
+    inputs, outputs = _reals(point), _reals(weights)
     derived = np.zeros((inputs.size, outputs.size), inputs.dtype)
     for column in range(outputs.size):
         outputs[column] = 1
-        derived[:, column] = _reals(np.asarray(dx.eval({**feeds, dy: weights})))
+        derived[:, column] = _reals(np.array(pulled_back(weights)))
         outputs[column] = 0
 
     measured = np.zeros_like(derived)
@@ -52,7 +63,7 @@ def _jacobians(
         sides = []
         for step in delta, -delta:
             inputs[row] = centre + step
-            sides.append(_reals(np.asarray(y.eval(feeds))).astype(np.float64))
+            sides.append(_reals(np.array(value_at(point))).astype(np.float64))
         inputs[row] = centre
         measured[row] = (sides[0] - sides[1]) / (2 * delta)
     return derived, measured

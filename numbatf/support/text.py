@@ -26,9 +26,9 @@ def as_text(bytes_or_text: Any, encoding: str = "utf-8") -> str:
     return bytes_or_text.decode(encoding) if isinstance(bytes_or_text, bytes) else bytes_or_text
 
 
-def as_str_any(value: Any) -> str:
+def as_str_any(value: Any, encoding: str = "utf-8") -> str:
     """`str(value)`, except that bytes are decoded."""
-    return as_text(value) if isinstance(value, bytes) else str(value)
+    return as_text(value, encoding) if isinstance(value, bytes) else str(value)
 
 
 def path_to_str(path: Any) -> Any:

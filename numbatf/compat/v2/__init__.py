@@ -2,45 +2,29 @@
 
 import typing as _typing
 
-from numbatf.graph.dtypes import (
-    bfloat16,
-    bool,
-    complex64,
-    complex128,
-    float16,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    string,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
+from numbatf.compat.v2.version import GIT_VERSION as __git_version__
+from numbatf.compat.v2.version import VERSION as __version__
 from numbatf.lazy import attach as _attach
-from numbatf.ops import add, cast, constant, divide, multiply, range, subtract
-from numbatf.ops.version2 import (
-    matmul,
-    reduce_all,
-    reduce_any,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_prod,
-    reduce_sum,
-)
+from numbatf.runtime.modes import enable_v2_behavior
 
 if _typing.TYPE_CHECKING:
     from numbatf.compat.v2.later import *
 
-# These namespaces are the same in both versions.
+# These namespaces are the same in both versions, or are Keras's.
 __getattr__, __dir__ = _attach(
     __name__,
+    audio="numbatf.audio",
+    autograph="numbatf.autograph",
     compat="numbatf.compat",
     errors="numbatf.errors",
+    initializers="numbatf.keras.initializers",
     keras="numbatf.keras",
+    lookup="numbatf.lookup",
+    losses="numbatf.keras.losses",
+    metrics="numbatf.keras.metrics",
     nest="numbatf.nest",
+    optimizers="numbatf.keras.optimizers",
+    quantization="numbatf.quantization",
+    queue="numbatf.queue",
+    signal="numbatf.signal",
 )

@@ -23,6 +23,11 @@ ASSERT = Op(
 ).no_gradient()
 
 
+def title(x: Any) -> str:
+    """What a message calls a tensor. An eager one has no name."""
+    return getattr(x, "name", "the tensor")
+
+
 def failure_text(arrays: Sequence[np.ndarray], shapes: Sequence[Any], summarize: int) -> str:
     parts = (display.leading(*pair, summarize) for pair in zip(arrays, shapes, strict=True))
     return "assertion failed: " + " ".join(f"[{part}]" for part in parts)

@@ -8,7 +8,7 @@ import numpy as np
 from numbatf import ops
 from numbatf.graph import errors
 from numbatf.graph.tensor import Operation, Tensor
-from numbatf.ops.checks.assertion import Assert, failure_text
+from numbatf.ops.checks.assertion import Assert, failure_text, title
 
 __all__ = [
     "assert_equal",
@@ -46,11 +46,13 @@ def _literal(tensor: Tensor) -> Any:
             op.type in _LITERAL_OPS and all(is_plain(source.op) for source in op.inputs)
         )
 
-    return ops.get_static_value(tensor) if is_plain(tensor.op) else None
+    # Where effects are in order, the op itself fails soon enough.
+    is_early = not tensor.graph.orders_effects and is_plain(tensor.op)
+    return ops.get_static_value(tensor) if is_early else None
 
 
 def _labelled(**tensors: Tensor) -> list[Any]:
-    return [part for label, x in tensors.items() for part in (f"{label} ({x.name}) = ", x)]
+    return [part for label, x in tensors.items() for part in (f"{label} ({title(x)}) = ", x)]
 
 
 def _assert_relation(
@@ -80,7 +82,7 @@ def _headed(message: Any, data: Sequence[Any]) -> list[Any]:
     return list(data) if message is None else [message, *data]
 
 
-def _comparison(title: str, symbol: str) -> Callable[..., Operation]:
+def _comparison(called: str, symbol: str) -> Callable[..., Operation]:
     def check(
         x: Any,
         y: Any,
@@ -89,18 +91,18 @@ def _comparison(title: str, symbol: str) -> Callable[..., Operation]:
         message: Any = None,
         name: str | None = None,
     ) -> Operation:
-        with ops.name_scope(name, title, [x, y]):
+        with ops.name_scope(name, called, [x, y]):
             x, y = _pair(x, y)
             if data is None:
                 data = [f"Condition x {symbol} y did not hold element-wise:", *_labelled(x=x, y=y)]
             return _assert_relation(symbol, x, y, _headed(message, data), summarize)
 
-    check.__name__ = check.__qualname__ = title
+    check.__name__ = check.__qualname__ = called
     check.__doc__ = f"An op that fails unless x {symbol} y everywhere. Constants fail at once."
     return check
 
 
-def _sign(title: str, symbol: str) -> Callable[..., Operation]:
+def _sign(called: str, symbol: str) -> Callable[..., Operation]:
     def check(
         x: Any,
         data: Data = None,
@@ -108,14 +110,14 @@ def _sign(title: str, symbol: str) -> Callable[..., Operation]:
         message: Any = None,
         name: str | None = None,
     ) -> Operation:
-        with ops.name_scope(name, title, [x]):
+        with ops.name_scope(name, called, [x]):
             x = ops.convert_to_tensor(x, name="x")
             if data is None:
                 data = [f"Condition x {symbol} 0 did not hold element-wise:", *_labelled(x=x)]
             zero = ops.convert_to_tensor(0, x.dtype)
             return _assert_relation(symbol, x, zero, _headed(message, data), summarize)
 
-    check.__name__ = check.__qualname__ = title
+    check.__name__ = check.__qualname__ = called
     check.__doc__ = f"An op that fails unless x {symbol} 0 everywhere. A constant fails at once."
     return check
 
@@ -155,8 +157,8 @@ def assert_near(
         return Assert(condition, _headed(message, data), summarize)
 
 
-def _is_ordered(x: Any, relation: Callable[..., Tensor], name: str | None, title: str) -> Tensor:
-    with ops.name_scope(name, title, [x]):
+def _is_ordered(x: Any, relation: Callable[..., Tensor], name: str | None, called: str) -> Tensor:
+    with ops.name_scope(name, called, [x]):
         flat = ops.reshape(x, [-1])
         return ops.reduce_all(relation(flat[:-1], flat[1:]))
 

@@ -13,7 +13,7 @@ from numbatf import ops
 from numbatf.graph import dtypes, errors, literals
 from numbatf.graph.context import Context
 from numbatf.graph.dtypes import DType
-from numbatf.graph.graph import get_default_graph
+from numbatf.graph.graph import get_default_graph, graph_of
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Tensor
 
@@ -98,6 +98,11 @@ def py_func(
     is_list = isinstance(Tout, list | tuple)
     kinds = [dtypes.as_dtype(kind).base_dtype for kind in (Tout if is_list else [Tout])]
     token, record = f"pyfunc_{next(_serials)}", PY_FUNC if stateful else PY_FUNC_STATELESS
+    if graph_of(inp).is_eager:
+        token = f"pyfunc_at_{id(func)}"  # the same at each call, so that the op is planned once
+        _functions[token] = alive = _functions.get(token) or functools.partial(func)  # noqa: F841
+        outputs = record(inp, token=token, Tout=kinds)
+        return None if not outputs else outputs if is_list else outputs[0]
     with ops.name_scope(name, record.name, [inp]) as scope:
         outputs = record(inp, token=token, Tout=kinds, name=scope)
         op: Any = get_default_graph().get_operation_by_name(scope[:-1])

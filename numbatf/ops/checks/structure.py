@@ -10,7 +10,7 @@ from numbatf import ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.tensor import Operation, Tensor
-from numbatf.ops.checks.assertion import Assert
+from numbatf.ops.checks.assertion import Assert, title
 from numbatf.ops.checks.assertions import Data
 
 __all__ = [
@@ -125,7 +125,7 @@ def assert_shapes(
             for axis, size, entry in axes:
                 is_number = isinstance(entry, numbers.Integral) or str(entry).isdecimal()
                 wanted = int(entry) if is_number else symbols.setdefault(entry, size)
-                text = _prefixed(message, f"Axis {axis} of {x.name} must have the size")
+                text = _prefixed(message, f"Axis {axis} of {title(x)} must have the size")
                 if isinstance(size, int) and isinstance(wanted, int):
                     if size != wanted:
                         raise ValueError(f"{text} {wanted}, but the shape is {x.shape}")
@@ -138,7 +138,7 @@ def assert_shapes(
 def _axes(x: Tensor, spec: Any, *report: Any) -> tuple[Operation, list[tuple[int, Any, Any]]]:
     """The check of the rank, and the axis, size and entry of each entry that constrains one."""
     if not isinstance(spec, Iterable):
-        raise ValueError(f"The shape to check {x.name} against must be iterable, not {spec!r}")
+        raise ValueError(f"The shape to check {title(x)} against must be iterable, not {spec!r}")
     entries = [getattr(entry, "value", entry) for entry in spec]
     gaps = [at for at, entry in enumerate(entries) if entry is ... or entry == "*"]
     if any(gaps):
@@ -166,7 +166,7 @@ def assert_scalar(tensor: Any, name: str | None = None, message: Any = None) -> 
     with ops.name_scope(name, "assert_scalar", [tensor]) as scope:
         x = ops.convert_to_tensor(tensor, name=scope)
     if x.sizes != ():
-        raise ValueError(_prefixed(message, f"{x.name} must be a scalar, not of shape {x.shape}"))
+        raise ValueError(_prefixed(message, f"{title(x)} must be a scalar, not of shape {x.shape}"))
     return x
 
 
@@ -177,7 +177,7 @@ def assert_type(
     with ops.name_scope(name, "assert_type", [tensor]):
         x = ops.convert_to_tensor(tensor, name="tensor")
         if x.dtype != tf_type:
-            raise TypeError(_prefixed(message, f"{x.name} must be {tf_type!r}, not {x.dtype!r}"))
+            raise TypeError(_prefixed(message, f"{title(x)} must be {tf_type!r}, not {x.dtype!r}"))
         return ops.no_op("statically_determined_correct_type")
 
 
@@ -186,7 +186,7 @@ def assert_integer(x: Any, message: Any = None, name: str | None = None) -> Oper
     with ops.name_scope(name, "assert_integer", [x]):
         x = ops.convert_to_tensor(x, name="x")
         if not x.dtype.is_integer:
-            raise TypeError(_prefixed(message, f"{x.name} must hold integers, not {x.dtype!r}"))
+            raise TypeError(_prefixed(message, f"{title(x)} must hold integers, not {x.dtype!r}"))
         return ops.no_op("statically_determined_was_integer")
 
 

@@ -82,8 +82,21 @@ def _into_tensor(name: str, combine: str | None, **types: Any) -> Op:
 TENSOR_UPDATE = _into_tensor("TensorScatterUpdate", None)
 TENSOR_ADD = _into_tensor("TensorScatterAdd", "add", T=NUMBERS)
 TENSOR_SUB = _into_tensor("TensorScatterSub", "subtract", T=NUMBERS)
+TENSOR_MAX = _into_tensor("TensorScatterMax", "maximum", T=REALS)
+TENSOR_MIN = _into_tensor("TensorScatterMin", "minimum", T=REALS)
 TENSOR_ADD.gradient(lambda op, dy: [dy, None, ops.gather_nd(dy, op.inputs[1])])
 TENSOR_SUB.gradient(lambda op, dy: [dy, None, -ops.gather_nd(dy, op.inputs[1])])
+
+
+@TENSOR_MAX.gradient
+@TENSOR_MIN.gradient
+def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
+    """The elements that tie for a result share its gradient."""
+    (x, indices, updates), y = op.inputs, op.outputs[0]
+    kept = ops.cast(ops.equal(x, y), dy.dtype)
+    won = ops.cast(ops.equal(updates, ops.gather_nd(y, indices)), dy.dtype)
+    share = dy / TENSOR_ADD(kept, indices, won)
+    return [share * kept, None, ops.gather_nd(share, indices) * won]
 
 
 @TENSOR_UPDATE.gradient

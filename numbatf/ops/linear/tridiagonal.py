@@ -49,17 +49,20 @@ def _neighbours(x: Tensor) -> tuple[Tensor, Tensor]:
     return ops.concat([x[..., 1:, :], zeros], -2), ops.concat([zeros, x[..., :-1, :]], -2)
 
 
+def adjoint_bands(bands: Tensor) -> Tensor:
+    upper, main, lower = ops.unstack(ops.conj(bands)[..., None], 3, axis=-3)
+    return ops.stack([_neighbours(lower)[0], main, _neighbours(upper)[1]], -3)[..., 0]
+
+
 @SOLVE.gradient
 def _(op: Operation, dx: Tensor) -> list[Tensor]:
-    upper, main, lower = ops.unstack(ops.conj(op.inputs[0])[..., None], 3, axis=-3)
-    flipped = ops.stack([_neighbours(lower)[0], main, _neighbours(upper)[1]], -3)[..., 0]
-    db = SOLVE(flipped, dx, partial_pivoting=op.attrs["partial_pivoting"])
+    db = SOLVE(adjoint_bands(op.inputs[0]), dx, partial_pivoting=op.attrs["partial_pivoting"])
     x = ops.conj(op.outputs[0])
     following, previous = _neighbours(x)
     return [-ops.stack([ops.reduce_sum(db * own, -1) for own in (following, x, previous)], -2), db]
 
 
-def _compact(diagonals: Any, form: str) -> Tensor:
+def compact(diagonals: Any, form: str) -> Tensor:
     if form == "compact":
         return ops.convert_to_tensor(diagonals)
     if form == "matrix":
@@ -90,7 +93,7 @@ def tridiagonal_solve(
 ) -> Tensor:
     """Solves a system given as "compact", as a "sequence" of diagonals or as a whole "matrix"."""
     with ops.name_scope(name, "tridiagonal_solve", [diagonals, rhs]):
-        bands = _compact(diagonals, diagonals_format)
+        bands = compact(diagonals, diagonals_format)
         rhs = ops.convert_to_tensor(rhs, bands.dtype)
         rhs = ops.conj(rhs) if conjugate_rhs else rhs
         if bands.sizes is not None and sizes.rank(rhs.sizes) == len(bands.sizes) - 1:
@@ -104,7 +107,7 @@ def tridiagonal_matmul(
 ) -> Tensor:
     """The product of a matrix, in any form that `tridiagonal_solve` takes, and `rhs`."""
     with ops.name_scope(name, "tridiagonal_matmul", [diagonals, rhs]):
-        bands = _compact(diagonals, diagonals_format)
+        bands = compact(diagonals, diagonals_format)
         rhs = ops.convert_to_tensor(rhs, bands.dtype)
         _result_shape(bands.sizes, rhs.sizes)
         upper, main, lower = ops.unstack(bands[..., None], 3, axis=-3)

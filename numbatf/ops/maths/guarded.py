@@ -14,6 +14,13 @@ DIV_NO_NAN = binary("DivNoNan", INEXACT, lambda x, y: ir.select(y.eq(0), 0, x / 
 MUL_NO_NAN = binary("MulNoNan", INEXACT, lambda x, y: ir.select(y.eq(0), 0, x * y))
 XDIVY = binary("Xdivy", INEXACT, lambda x, y: ir.select(x.eq(0), 0, x / y))
 XLOGY = binary("Xlogy", INEXACT, lambda x, y: ir.select(x.eq(0), 0, x * ir.apply("log", y)))
+XLOG1PY = binary("Xlog1py", INEXACT, lambda x, y: ir.select(x.eq(0), 0, x * ir.apply("log1p", y)))
+
+
+@XLOG1PY.gradient
+def _(op: Operation, dz: Tensor) -> list[Tensor | None]:
+    x, y = map(ops.conj, op.inputs)
+    return unbroadcast(op, dz * ops.log1p(y), dz * XDIVY(x, y + 1))
 
 
 @DIV_NO_NAN.gradient
@@ -63,3 +70,8 @@ def xdivy(x: Any, y: Any, name: str | None = None) -> Tensor:
 def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x * log(y), or zero where x is."""
     return XLOGY(x, y, name=name)
+
+
+def xlog1py(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x * log(1 + y), or zero where x is."""
+    return XLOG1PY(x, y, name=name)

@@ -75,7 +75,7 @@ def lbeta(x: Any, name: str | None = None) -> Tensor:
         return ops.reduce_sum(lgamma(x), [-1]) - lgamma(ops.reduce_sum(x, [-1]))
 
 
-def _from_scipy(name: str, arguments: str, function: Callable[..., Any], types: Any = _WIDE) -> Op:
+def from_scipy(name: str, arguments: str, function: Callable[..., Any], types: Any = _WIDE) -> Op:
     """An op that broadcasts, and is `function(scipy.special, *its inputs as float64)`."""
     op = Op(name, ", ".join(f"{item}: T" for item in arguments.split()) + " -> T", T=types)
     op.shape(lambda *shapes: functools.reduce(sizes.broadcast, shapes))
@@ -96,8 +96,8 @@ def _polygamma(special: Any, n: np.ndarray, x: np.ndarray) -> np.ndarray:
     return np.where(n == np.floor(n), np.where(n == 0, special.psi(x), higher), np.nan)
 
 
-ZETA = _from_scipy("Zeta", "x q", lambda special, x, q: special.zeta(x, q))
-POLYGAMMA = _from_scipy("Polygamma", "a x", _polygamma)
+ZETA = from_scipy("Zeta", "x q", lambda special, x, q: special.zeta(x, q))
+POLYGAMMA = from_scipy("Polygamma", "a x", _polygamma)
 
 
 @ZETA.gradient
@@ -138,9 +138,9 @@ def _igamma_slope(special: Any, a: np.ndarray, x: np.ndarray) -> np.ndarray:
     return np.where((x == 0) | (x == np.inf), 0, slope)
 
 
-IGAMMA = _from_scipy("Igamma", "a x", lambda special, a, x: special.gammainc(a, x))
-IGAMMAC = _from_scipy("Igammac", "a x", lambda special, a, x: special.gammaincc(a, x))
-IGAMMA_GRAD_A = _from_scipy("IgammaGradA", "a x", _igamma_slope)
+IGAMMA = from_scipy("Igamma", "a x", lambda special, a, x: special.gammainc(a, x))
+IGAMMAC = from_scipy("Igammac", "a x", lambda special, a, x: special.gammaincc(a, x))
+IGAMMA_GRAD_A = from_scipy("IgammaGradA", "a x", _igamma_slope)
 
 
 @IGAMMA.gradient
@@ -165,7 +165,7 @@ def _betainc(special: Any, a: np.ndarray, b: np.ndarray, x: np.ndarray) -> np.nd
     return np.where((a > 0) & (b > 0), special.betainc(a, b, x), np.nan)
 
 
-BETAINC = _from_scipy("Betainc", "a b x", _betainc)
+BETAINC = from_scipy("Betainc", "a b x", _betainc)
 
 
 @BETAINC.shape
@@ -187,8 +187,8 @@ def betainc(a: Any, b: Any, x: Any, name: str | None = None) -> Tensor:
     return BETAINC(a, b, x, name=name)
 
 
-BESSEL_I0E = _from_scipy("BesselI0e", "x", lambda special, x: special.i0e(x), FLOATS)
-BESSEL_I1E = _from_scipy("BesselI1e", "x", lambda special, x: special.i1e(x), FLOATS)
+BESSEL_I0E = from_scipy("BesselI0e", "x", lambda special, x: special.i0e(x), FLOATS)
+BESSEL_I1E = from_scipy("BesselI1e", "x", lambda special, x: special.i1e(x), FLOATS)
 
 
 @BESSEL_I0E.gradient

@@ -13,6 +13,7 @@ from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.randoms import SEEDS, reserve, seeds, values_from
+from numbatf.ops.sampling.stateless import generator_of
 from numbatf_kernels.cpu import sampling
 from numbatf_kernels.cpu.boxes import random_crop
 
@@ -80,9 +81,20 @@ SAMPLE_V1, SAMPLE = (
 )
 
 
+SAMPLE_STATELESS = Op(
+    "StatelessSampleDistortedBoundingBox",
+    "image_size: T, bounding_boxes: float32, min_object_covered: float32, seed: Tseed "
+    "-> T, T, float32",
+    attrs={name: value for name, value in _ATTEMPTS.items() if name not in SEEDS},
+    **SAMPLE.types,  # type: ignore[arg-type]
+).no_gradient()
+
+
+@SAMPLE_STATELESS.shape
 @SAMPLE.shape
 @SAMPLE_V1.shape
-def _(size: Shape, boxes: Shape, covered: Shape = ()) -> list[Shape]:
+def _(size: Shape, boxes: Shape, covered: Shape = (), seed: Shape = None) -> list[Shape]:
+    sizes.merge(seed, (2,), "The shapes of the seed")
     sizes.merge(size, (3,), "The shapes of image_size")
     sizes.merge(boxes, (None, None, 4), "The shapes of bounding_boxes")
     sizes.with_rank(covered, 0, "min_object_covered")
@@ -98,10 +110,12 @@ def _ranges(attrs: dict[str, Any]) -> list[float]:
     return [end for name in _RANGES for end in attrs[name]]
 
 
+@SAMPLE_STATELESS.lowering
 @SAMPLE.lowering
 @SAMPLE_V1.lowering
 def _(size: ir.Value, boxes: ir.Value, *rest: Any, attrs: Any, context: LoweringContext) -> Any:
     covered = rest[0] if rest else ir.constant(attrs["min_object_covered"], np.float32)
+    is_stateless = context.op.definition is SAMPLE_STATELESS
     limits = ir.concatenate([ir.constant(_ranges(attrs), np.float32), ir.reshape(covered, [1])], 0)
     context.require(covered >= 0, "min_object_covered must not be negative: {}".format, covered)
     if not boxes.size:
@@ -115,7 +129,8 @@ def _(size: ir.Value, boxes: ir.Value, *rest: Any, attrs: Any, context: Lowering
     scale = ir.cast(sides, np.float32)
     pixels = ir.cast(ir.reshape(boxes, (boxes.size // 4, 2, 2)) * scale, np.int64)
     attempts = attrs["max_attempts"]
-    bits = values_from(reserve(context, attempts), "bits", (4 * attempts,), np.uint32)
+    state = generator_of(rest[1]) if is_stateless else reserve(context, attempts)
+    bits = values_from(state, "bits", (4 * attempts,), np.uint32)
     inputs = [bits, sides, ir.reshape(pixels, (boxes.size // 4, 4)), limits]
     (crop,) = ir.call(sampling.routine, inputs, [((4,), sides.dtype)], random_crop, 0)
     corner, extent = ir.index(crop, slice(2)), ir.index(crop, slice(2, 4))

@@ -27,8 +27,12 @@ SHUFFLE.shape(same_shape)
 def _(value: ir.Value, *, context: LoweringContext) -> ir.Value:
     if value.size <= 1 or value.shape[0] <= 1:
         return value
+    return shuffled_from(reserve(context, ceil_div(value.shape[0] - 1, 4)), value)
+
+
+def shuffled_from(state: ir.Value, value: ir.Value) -> ir.Value:
     count = value.shape[0]
-    bits = values_from(reserve(context, ceil_div(count - 1, 4)), "bits", (count - 1,), np.uint32)
+    bits = values_from(state, "bits", (count - 1,), np.uint32)
     result = (count,), np.min_scalar_type(-max(count, 2**31))
     return ir.gather(value, ir.call(sampling.routine, [bits], [result], sampling.shuffle, 0)[0])
 

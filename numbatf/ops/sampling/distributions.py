@@ -27,9 +27,9 @@ def _samples_shape(shape: Static, parameter: Shape) -> Shape:
     return None if first is None or parameter is None else first + parameter
 
 
-def _samples(kernel: Any, parameter: ir.Value, out: Known, context: LoweringContext) -> ir.Value:
+def samples_from(state: ir.Value, kernel: Any, parameter: ir.Value, out: Known) -> ir.Value:
     """As float64."""
-    inputs = [reserve_outputs(context, out), ir.reshape(parameter, [parameter.size])]
+    inputs = [state, ir.reshape(ir.cast(parameter, np.float64), [parameter.size])]
     shape = math.prod(out[: len(out) - parameter.rank]), parameter.size
     cycles = 200 * math.prod(out)
     (values,) = ir.call(sampling.routine, inputs, [(shape, np.dtype(np.float64))], kernel, cycles)
@@ -50,7 +50,8 @@ GAMMA.shape(_samples_shape)
 
 @GAMMA.lowering
 def _(shape: ir.Value, alpha: ir.Value, *, out: Known, context: LoweringContext) -> ir.Value:
-    return ir.cast(_samples(sampling.gamma, ir.cast(alpha, np.float64), out, context), alpha.dtype)
+    samples = samples_from(reserve_outputs(context, out), sampling.gamma, alpha, out)
+    return ir.cast(samples, alpha.dtype)
 
 
 GAMMA_SLOPE = Op("RandomGammaGrad", "alpha: T, sample: T -> T", T=_FLOATS)
@@ -110,7 +111,7 @@ POISSON.shape(_samples_shape)
 def _(
     shape: ir.Value, rate: ir.Value, *, out: Known, dtype: DType, context: LoweringContext
 ) -> ir.Value:
-    samples = _samples(sampling.poisson, ir.cast(rate, np.float64), out, context)
+    samples = samples_from(reserve_outputs(context, out), sampling.poisson, rate, out)
     return ir.cast(samples, dtype.storage)
 
 

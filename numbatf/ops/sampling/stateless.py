@@ -1,5 +1,6 @@
 """Random tensors that are pure functions of a seed of two integers."""
 
+import enum
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,27 @@ from numbatf.ops.sampling.choices import categories_from, categories_shape
 
 _SCRAMBLING_KEY = 0x02461E29_3EC8F720
 
+WORDS = INDICES | {dtypes.uint32, dtypes.uint64}
 
-def _generator(seed: ir.Value) -> ir.Value:
+
+class Algorithm(enum.Enum):
+    """The counter-based generators. numbatf has Philox, which is also the automatic choice."""
+
+    PHILOX = 1
+    THREEFRY = 2
+    AUTO_SELECT = 3
+
+
+def algorithm_of(alg: Any) -> int:
+    """The number of an algorithm, given as an Algorithm, its number or its name."""
+    named = {"philox": 1, "threefry": 2, "auto_select": 3, "autoselect": 3}
+    number = Algorithm(named.get(alg.lower()) if isinstance(alg, str) else alg).value
+    if number == Algorithm.THREEFRY.value:
+        raise ValueError("numbatf has the Philox generator, but not ThreeFry")
+    return number
+
+
+def generator_of(seed: ir.Value) -> ir.Value:
     """One draw, with the seed as its counter, gives the key and the counter's high half."""
     counter = ir.index(ir.bitcast(ir.cast(seed, np.int64), np.uint64), slice(None, None, -1))
     first = ir.concatenate([ir.constant([_SCRAMBLING_KEY], np.uint64), counter], 0)
@@ -26,7 +46,7 @@ def _generator(seed: ir.Value) -> ir.Value:
     return ir.concatenate([mixed, ir.constant([0], np.uint64)], 0)
 
 
-def _seeded(seed: Shape, result: Shape) -> Shape:
+def seeded(seed: Shape, result: Shape) -> Shape:
     sizes.merge(seed, (2,), "The seed's shape and the one needed,")
     return result
 
@@ -41,11 +61,11 @@ def _distribution(name: str, distribution: str) -> Op:
         Tseed=INDICES,
         dtype=FLOATS,
     )
-    op.shape(lambda shape, seed: _seeded(seed, shape.as_shape()))
+    op.shape(lambda shape, seed: seeded(seed, shape.as_shape()))
 
     @op.lowering
     def _(shape: ir.Value, seed: ir.Value, *, dtype: DType, out: Known) -> ir.Value:
-        return values_from(_generator(seed), distribution, out, dtype.storage)
+        return values_from(generator_of(seed), distribution, out, dtype.storage)
 
     return op.no_gradient()
 
@@ -62,14 +82,31 @@ UNIFORM_INT = Op(
     Tseed=INDICES,
     dtype=INDICES,
 ).no_gradient()
-UNIFORM_INT.shape(lambda shape, seed, *limits: _seeded(seed, integers_shape(shape, *limits)))
+UNIFORM_INT.shape(lambda shape, seed, *limits: seeded(seed, integers_shape(shape, *limits)))
 
 
 @UNIFORM_INT.lowering
 def _(
     shape: ir.Value, seed: ir.Value, low: ir.Value, high: ir.Value, *, out: Known, context: Context
 ) -> ir.Value:
-    return integers_from(_generator(seed), low, high, out, context)
+    return integers_from(generator_of(seed), low, high, out, context)
+
+
+UNIFORM_BITS = Op(
+    "StatelessRandomUniformFullInt",
+    "shape: T, seed: Tseed -> dtype",
+    attrs={"dtype": dtypes.uint64},
+    static=["shape"],
+    T=INDICES,
+    Tseed=WORDS,
+    dtype=WORDS,
+).no_gradient()
+UNIFORM_BITS.shape(lambda shape, seed: seeded(seed, shape.as_shape()))
+
+
+@UNIFORM_BITS.lowering
+def _(shape: ir.Value, seed: ir.Value, *, dtype: DType, out: Known) -> ir.Value:
+    return values_from(generator_of(seed), "bits", out, dtype.storage)
 
 
 MULTINOMIAL = Op(
@@ -85,14 +122,14 @@ MULTINOMIAL = Op(
 
 @MULTINOMIAL.shape
 def _(logits: Shape, num_samples: Static, seed: Shape) -> Shape:
-    return _seeded(seed, categories_shape(logits, num_samples))
+    return seeded(seed, categories_shape(logits, num_samples))
 
 
 @MULTINOMIAL.lowering
 def _(
     logits: ir.Value, _: ir.Value, seed: ir.Value, *, out: Known, output_dtype: DType
 ) -> ir.Value:
-    return categories_from(_generator(seed), logits, out, output_dtype)
+    return categories_from(generator_of(seed), logits, out, output_dtype)
 
 
 def stateless_uniform(
@@ -102,10 +139,17 @@ def stateless_uniform(
     maxval: Any = None,
     dtype: Any = dtypes.float32,
     name: str | None = None,
+    alg: Any = "auto_select",
 ) -> Tensor:
-    """As `tf.random.uniform`, but the same seed always gives the same values."""
+    """As `tf.random.uniform`, but the same seed always gives the same values.
+
+    Integers with neither limit take any value of their dtype.
+    """
+    algorithm_of(alg)
     with ops.name_scope(name, "stateless_random_uniform", [shape, seed, minval, maxval]) as scope:
         shape = shape_tensor(shape)
+        if minval is None and maxval is None and dtypes.as_dtype(dtype).is_integer:
+            return UNIFORM_BITS(shape, seed, dtype=dtype, name=scope)
         low, high = uniform_limits(minval, maxval, dtype)
         if low.dtype.is_integer:
             return UNIFORM_INT(shape, seed, low, high, name=scope)
@@ -124,8 +168,10 @@ def stateless_normal(
     stddev: Any = 1.0,
     dtype: Any = dtypes.float32,
     name: str | None = None,
+    alg: Any = "auto_select",
 ) -> Tensor:
     """As `tf.random.normal`, but the same seed always gives the same values."""
+    algorithm_of(alg)
     return _scaled(NORMAL, shape, seed, mean, stddev, dtype, name or "stateless_random_normal")
 
 
@@ -136,8 +182,10 @@ def stateless_truncated_normal(
     stddev: Any = 1.0,
     dtype: Any = dtypes.float32,
     name: str | None = None,
+    alg: Any = "auto_select",
 ) -> Tensor:
     """As `tf.random.truncated_normal`, but the same seed always gives the same values."""
+    algorithm_of(alg)
     name = name or "stateless_truncated_normal"
     return _scaled(TRUNCATED_NORMAL, shape, seed, mean, stddev, dtype, name)
 

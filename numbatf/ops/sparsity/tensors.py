@@ -35,6 +35,8 @@ class SparseTensor:
     Most ops expect the indices in row-major order, which `tf.sparse.reorder` restores.
     """
 
+    _declared = TensorShape(None)
+
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         with ops.name_scope(None, "SparseTensor", [indices, values, dense_shape]):
             self.indices = ops.convert_to_tensor(indices, dtypes.int64, "indices")
@@ -66,8 +68,13 @@ class SparseTensor:
     def shape(self) -> TensorShape:
         entries = static_of(self.dense_shape).entries
         if entries is None:
-            return TensorShape(None)
-        return TensorShape([None if size is None or size < 0 else size for size in entries])
+            return self._declared
+        known = [None if size is None or size < 0 else size for size in entries]
+        return self._declared.merge_with(known)
+
+    def set_shape(self, shape: Any) -> None:
+        """Adds to what is known of the static shape."""
+        self._declared = self.shape.merge_with(shape)
 
     def get_shape(self) -> TensorShape:
         return self.shape
@@ -106,8 +113,8 @@ class SparseTensor:
 
     def __repr__(self) -> str:
         return (
-            f"SparseTensor(indices={self.indices}, values={self.values}, "
-            f"dense_shape={self.dense_shape})"
+            f"SparseTensor(indices={self.indices!s}, values={self.values!s}, "
+            f"dense_shape={self.dense_shape!s})"
         )
 
 

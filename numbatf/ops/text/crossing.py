@@ -19,7 +19,11 @@ CROSS = Op(
     "parts: **Tin -> int64, out_type, int64",
     attrs={"N": ..., "hashed_output": ..., "num_buckets": ..., "hash_key": ..., "out_type": ...},
 )
+CROSS_V2 = Op(
+    "SparseCrossV2", "parts: **Tin, sep: string -> int64, string, int64", attrs={"N": ...}
+)
 CROSS.shape(lambda parts: [(None, 2), (None,), (2,)])
+CROSS_V2.shape(lambda parts, sep: [(None, 2), (None,), (2,)])
 
 
 def _rows(parts: list[np.ndarray], sparse: int) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -46,8 +50,14 @@ def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 @CROSS.host
-def _(
-    parts: list[np.ndarray], *, N: int, hashed_output: bool, num_buckets: int, hash_key: int
+def _crossed(
+    parts: list[np.ndarray],
+    sep: bytes = b"_X_",
+    *,
+    N: int,
+    hashed_output: bool,
+    num_buckets: int,
+    hash_key: int,
 ) -> list[Any]:
     inputs = _rows(parts, N)
     totals = np.prod([counts for _, counts in inputs], 0)
@@ -68,12 +78,17 @@ def _(
             crossed = hashes.chained(crossed, column) if hash_key else _combined(crossed, column)
         crossed %= np.uint64(num_buckets or 2**63 - 1)
     else:
-        crossed = elements.joined(picked, b"_X_")
+        crossed = elements.joined(picked, sep)
     return [indices, crossed, [len(totals), totals.max(initial=0)]]
 
 
-def feature_cross(inputs: Sequence[Any], name: str | None, **attrs: Any) -> SparseTensor:
-    """The crosses as strings or as hashes. A `hash_key` of 0 selects tf.contrib's older hash."""
+@CROSS_V2.host
+def _(parts: list[np.ndarray], sep: np.ndarray, *, N: int) -> list[Any]:
+    return _crossed(parts, sep.item(), N=N, hashed_output=False, num_buckets=0, hash_key=0)
+
+
+def _parts(inputs: Sequence[Any]) -> tuple[list[Tensor], int]:
+    """The ops' list of inputs, and how many sparse tensors it starts with."""
     kinds = SparseTensor | Tensor
     if not isinstance(inputs, list) or not all(isinstance(x, kinds) for x in inputs):
         raise TypeError("inputs must be a list of Tensors and SparseTensors")
@@ -83,8 +98,20 @@ def feature_cross(inputs: Sequence[Any], name: str | None, **attrs: Any) -> Spar
     sparse = [x._components() for x in inputs if isinstance(x, SparseTensor)]
     parts = [part for kind in zip(*sparse, strict=True) for part in kind]
     parts += [x for x in inputs if isinstance(x, Tensor)]
+    return parts, len(sparse)
+
+
+def feature_cross(inputs: Sequence[Any], name: str | None, **attrs: Any) -> SparseTensor:
+    """The crosses as strings or as hashes. A `hash_key` of 0 selects tf.contrib's older hash."""
+    parts, count = _parts(inputs)
     out_type = dtypes.int64 if attrs["hashed_output"] else dtypes.string
-    return SparseTensor(*CROSS(parts, N=len(sparse), out_type=out_type, name=name, **attrs))
+    return SparseTensor(*CROSS(parts, N=count, out_type=out_type, name=name, **attrs))
+
+
+def cross_joined(inputs: Sequence[Any], separator: Any, name: str | None) -> SparseTensor:
+    """The crosses as strings, with a separator of the caller's."""
+    parts, count = _parts(inputs)
+    return SparseTensor(*CROSS_V2(parts, separator, N=count, name=name))
 
 
 def cross(inputs: Sequence[Any], name: str | None = None) -> SparseTensor:

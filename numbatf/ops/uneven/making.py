@@ -9,6 +9,7 @@ import numpy as np
 from numbatf import ops
 from numbatf.graph import dtypes, literals
 from numbatf.graph.shapes import TensorShape
+from numbatf.ops.uneven import rows
 from numbatf.ops.uneven.tensors import RaggedTensor, RaggedTensorValue, as_ragged_or_dense
 
 
@@ -72,6 +73,25 @@ def constant_value(
     flat, splits = _cut(pylist, ragged_rank, inner_shape, row_splits_dtype)
     values = np.array(flat, getattr(dtype, "as_numpy_dtype", dtype))
     return RaggedTensorValue._of(_shaped(values, inner_shape), splits)
+
+
+def ranges(
+    starts: Any,
+    limits: Any = None,
+    deltas: Any = 1,
+    dtype: Any = None,
+    name: str | None = None,
+    row_splits_dtype: Any = dtypes.int64,
+) -> RaggedTensor:
+    """Row i is `tf.range(starts[i], limits[i], deltas[i])`. A scalar serves every row."""
+    given = (0, starts, deltas) if limits is None else (starts, limits, deltas)
+    bounds = [ops.convert_to_tensor(bound, dtype) for bound in given]
+    widest = max(
+        (bound.dtype.base_dtype for bound in bounds), key=lambda d: (d.is_floating, d.size)
+    )
+    bounds = [ops.cast(bound, widest) for bound in bounds]
+    splits, values = rows.RANGES(*bounds, Tsplits=row_splits_dtype, name=name)
+    return RaggedTensor(values, splits)
 
 
 def placeholder(

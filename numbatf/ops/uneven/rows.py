@@ -2,8 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from numbatf import ops
 from numbatf.graph import dtypes, sizes
+from numbatf.graph.dtypes import INDICES, REALS, DType
+from numbatf.graph.record import Op
 from numbatf.graph.tensor import Tensor
 
 
@@ -24,6 +28,36 @@ def checked(vector: Tensor, holds: Tensor, rule: str) -> Tensor:
 
 def splits_of(lengths: Tensor) -> Tensor:
     return ops.concat([[0], ops.cumsum(lengths)], 0)
+
+
+RANGES = Op(
+    "RaggedRange",
+    "starts: T, limits: T, deltas: T -> Tsplits, T",
+    attrs={"Tsplits": dtypes.int64},
+    T=REALS,
+    Tsplits=INDICES,
+).no_gradient()
+
+
+@RANGES.shape
+def _(*bounds: sizes.Shape) -> list[sizes.Shape]:
+    count: sizes.Size = 1 if all(shape == () for shape in bounds) else None
+    for shape in filter(None, bounds):
+        (size,) = sizes.with_rank(shape, 1, "starts, limits and deltas")
+        count = sizes.merge_size(count, size, "The lengths of starts, limits and deltas")
+    return [(None if count is None else count + 1,), (None,)]
+
+
+@RANGES.host
+def _(*bounds: np.ndarray, Tsplits: DType) -> list[np.ndarray]:
+    starts, limits, deltas = np.broadcast_arrays(*map(np.atleast_1d, bounds))
+    if not deltas.all():
+        raise ValueError("Requires delta != 0")
+    lengths = np.maximum(-((starts - limits) // deltas), 0).astype(np.int64)
+    splits = np.concatenate([[0], np.cumsum(lengths)])
+    steps = np.arange(splits[-1]) - np.repeat(splits[:-1], lengths)
+    values = np.repeat(starts, lengths) + steps * np.repeat(deltas, lengths)
+    return [splits.astype(Tsplits.storage), values.astype(starts.dtype)]
 
 
 def row_splits_to_segment_ids(splits: Any, name: str | None = None, out_type: Any = None) -> Tensor:

@@ -2,5 +2,6 @@
 
 from numbatf.ops.linear.operators.base import *
 from numbatf.ops.linear.operators.composite import *
+from numbatf.ops.linear.operators.patterned import *
 from numbatf.ops.linear.operators.shifting import *
 from numbatf.ops.linear.operators.simple import *

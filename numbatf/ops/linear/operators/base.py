@@ -9,7 +9,7 @@ import numpy as np
 
 from numbatf import ops
 from numbatf.graph import dtypes
-from numbatf.graph.shapes import TensorShape
+from numbatf.graph.shapes import Dimension, TensorShape
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.linear import factors, matrices, operators
 
@@ -82,11 +82,11 @@ class LinearOperator:
 
     @property
     def domain_dimension(self) -> Any:
-        return self.shape[-1]
+        return Dimension(self.shape[-1])
 
     @property
     def range_dimension(self) -> Any:
-        return self.shape[-2]
+        return Dimension(self.shape[-2])
 
     def shape_tensor(self, name: str = "shape_tensor") -> Tensor:
         with self._scope(name):
@@ -250,7 +250,7 @@ class LinearOperator:
     def _operand(self, x: Any, adjoint: bool, axis: int) -> Tensor:
         """Matrices whose rows must match that axis of the operator."""
         x = matrices.adjoint(self._tensor(x)) if adjoint else self._tensor(x)
-        self.shape[axis].assert_is_compatible_with(matrices.split_shape(x.sizes)[1])
+        Dimension(self.shape[axis]).assert_is_compatible_with(matrices.split_shape(x.sizes)[1])
         return x
 
     @contextlib.contextmanager

@@ -31,7 +31,7 @@ class LinearOperatorToeplitz(LinearOperator):
         name: str = "LinearOperatorToeplitz",
     ) -> None:
         self.col, self.row = parameter(col, 1, "col"), parameter(row, 1, "row")
-        self.col.shape[-1].assert_is_compatible_with(self.row.shape[-1])
+        self.col.shape[-1:].assert_is_compatible_with(self.row.shape[-1:])
         is_square = forced(is_square, True, "is_square")
         super().__init__(
             self.col.dtype,

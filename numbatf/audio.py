@@ -1,0 +1,3 @@
+"""tf.audio"""
+
+from numbatf.ops.sound.files import decode_wav, encode_wav

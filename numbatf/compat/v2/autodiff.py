@@ -1,0 +1,3 @@
+"""tf.autodiff"""
+
+from numbatf.eager import GradientTape

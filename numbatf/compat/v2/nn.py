@@ -1,3 +1,0 @@
-"""tf.compat.v2.nn"""
-
-from numbatf.ops import relu, softmax

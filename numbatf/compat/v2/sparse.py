@@ -1,0 +1,37 @@
+"""tf.sparse, as TensorFlow 2 has it."""
+
+from numbatf.sparse import (
+    SparseTensor,
+    cross_hashed,
+    expand_dims,
+    eye,
+    fill_empty_rows,
+    from_dense,
+    mask,
+    maximum,
+    minimum,
+    reorder,
+    reset_shape,
+    reshape,
+    retain,
+    slice,
+    softmax,
+    sparse_dense_matmul,
+    to_dense,
+    to_indicator,
+    transpose,
+)
+from numbatf.version2.sparsity import (
+    add,
+    bincount,
+    concat,
+    cross,
+    map_values,
+    reduce_max,
+    reduce_sum,
+    sampled_addmm,
+    segment_mean,
+    segment_sqrt_n,
+    segment_sum,
+    split,
+)

@@ -1,0 +1,3 @@
+"""tf.sysconfig, as TensorFlow 2 has it."""
+
+from numbatf.version2.testing import get_build_info

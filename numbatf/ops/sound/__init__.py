@@ -1,0 +1,1 @@
+"""Sound and other signals: windows, frames, spectra and WAV files."""

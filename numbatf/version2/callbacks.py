@@ -1,0 +1,151 @@
+"""Calling Python from a graph: with arrays, or with eager tensors and then with gradients."""
+
+import functools
+import itertools
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from numbatf import ops
+from numbatf.eager import GradientTape
+from numbatf.graph import dtypes, nest
+from numbatf.graph.concrete import EAGER, wrap
+from numbatf.graph.context import Context
+from numbatf.graph.dtypes import DType
+from numbatf.graph.graph import get_default_graph
+from numbatf.graph.record import Op
+from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.checks.callbacks import python_failure
+from numbatf.version2.common import Name, is_composite
+
+# As for py_func, an op holds only a token, so that no GraphDef can bring code.
+_functions: weakref.WeakValueDictionary[str, Callable[..., Any]] = weakref.WeakValueDictionary()
+_serials = itertools.count()
+
+EAGER_CALL = Op(
+    "EagerPyFunc", "input: **Tin -> **Tout", attrs={"token": ..., "Tout": ...}, stateful=True
+)
+
+
+@EAGER_CALL.host
+def _(inputs: list[np.ndarray], *, token: str, context: Context) -> list[np.ndarray]:
+    function = _functions.get(token)
+    if function is None:
+        raise ValueError(f"the function {token} is not in this process; a GraphDef holds no code")
+    pairs = zip(inputs, context.op.inputs, strict=True)
+    tensors = [wrap(array.copy(), x.dtype.base_dtype) for array, x in pairs]
+    try:
+        with EAGER.entered():
+            return [y.array.copy() for y in function(tensors)]
+    except Exception as error:
+        raise python_failure(error, context) from error
+
+
+@EAGER_CALL.sparing_gradient
+def _(op: Operation, *dys: Tensor | None) -> list[Tensor | None]:
+    """Calls the function again, under a tape."""
+    function, count = _functions[op.attrs["token"]], len(op.inputs)
+    sources = [at for at, x in enumerate(op.inputs) if x.dtype.base_dtype in dtypes.INEXACT]
+    targets = [at for at, dy in enumerate(dys) if dy is not None]
+
+    def backward(tensors: list[Tensor]) -> list[Tensor]:
+        xs = [tensors[at] for at in sources]
+        with GradientTape() as tape:
+            tape.watch(xs)
+            ys = function(tensors[:count])
+        found = tape.gradient([ys[at] for at in targets], xs, tensors[count:], "zero")
+        return list(map(ops.convert_to_tensor, found))
+
+    inputs = [*op.inputs, *(dys[at] for at in targets)]
+    dxs = _deferred(backward, inputs, [op.inputs[at].dtype.base_dtype for at in sources], None)
+    found = {
+        at: ops.reshape(dx, ops.shape(op.inputs[at])) for at, dx in zip(sources, dxs, strict=True)
+    }
+    return list(map(found.get, range(count)))
+
+
+def _deferred(
+    function: Callable[..., Any], inputs: Sequence[Any], kinds: Sequence[DType], name: Name
+) -> Any:
+    """The op's outputs, or the op if it has none."""
+    token = f"eager_pyfunc_{next(_serials)}"
+    with ops.name_scope(name, EAGER_CALL.name, [inputs]) as scope:
+        outputs = EAGER_CALL(inputs, token=token, Tout=kinds, name=scope)
+        op: Any = (
+            outputs[0].op if outputs else get_default_graph().get_operation_by_name(scope[:-1])
+        )
+    op.function = _functions[token] = functools.partial(function)  # lives as long as the op
+    return outputs or op
+
+
+def _decorating(call: Callable[..., Any], func: Any, **options: Any) -> Callable[..., Any]:
+    """The forms of `py_function` and `numpy_function` that have no inputs yet."""
+    if func is None:
+        return functools.partial(_decorating, call, **options)
+
+    @functools.wraps(func)
+    def decorated(*args: Any) -> Any:
+        return call(func, list(args), **options)
+
+    return decorated
+
+
+def py_function(func: Any = None, inp: Any = None, Tout: Any = None, name: Name = None) -> Any:
+    """Calls `func` on eager tensors, even from a graph. `Tout` has the dtypes or specs it gives."""
+    if Tout is None:
+        raise TypeError("py_function needs Tout, which is [] for a function that returns nothing")
+    if func is None or inp is None:
+        return _decorating(py_function, func, Tout=Tout, name=name)
+    if not callable(func):
+        raise ValueError(f"func must be callable, but is {func!r}")
+    is_list = isinstance(Tout, list | tuple)
+    kinds = list(Tout) if is_list else [Tout]
+    packs = [hasattr(kind, "value_type") and kind.value_type is not Tensor for kind in kinds]
+    plain = [
+        getattr(kind, "dtype", None) if hasattr(kind, "value_type") else kind for kind in kinds
+    ]
+    form = [x if is_composite(x) else ops.convert_to_tensor(x) for x in inp]
+
+    def call(tensors: list[Tensor]) -> list[Tensor]:
+        returned = func(*nest.pack_sequence_as(form, tensors, True))
+        if not kinds:
+            return []
+        values = returned if isinstance(returned, list | tuple) else [returned]
+        if len(values) < len(kinds):
+            raise ValueError(
+                f"the function returns {len(values)} values, but Tout lists {len(kinds)}"
+            )
+        return [
+            kind._pack(value) if is_packed else ops.convert_to_tensor(value, dtype)
+            for value, kind, dtype, is_packed in zip(values, kinds, plain, packs, strict=False)
+        ]
+
+    if get_default_graph().is_eager:
+        outputs = call(nest.flatten(form, True))
+    else:
+        types = [
+            dtypes.variant if own else dtypes.as_dtype(kind)
+            for kind, own in zip(plain, packs, strict=True)
+        ]
+        outputs = _deferred(call, nest.flatten(form, True), types, name)
+    if not kinds:
+        return outputs or None
+    results = [
+        kind._unpack(y) if own else y for y, kind, own in zip(outputs, kinds, packs, strict=True)
+    ]
+    return results if is_list else results[0]
+
+
+def numpy_function(
+    func: Any = None, inp: Any = None, Tout: Any = None, stateful: bool = True, name: Name = None
+) -> Any:
+    """Calls `func` on arrays, even from a graph. There is no gradient. Also a decorator."""
+    if Tout is None:
+        raise TypeError(
+            "numpy_function needs Tout, which is [] for a function that returns nothing"
+        )
+    if func is None or inp is None:
+        return _decorating(numpy_function, func, Tout=Tout, stateful=stateful, name=name)
+    return ops.py_func(func, inp, Tout, stateful, name)
