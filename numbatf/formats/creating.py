@@ -15,7 +15,16 @@ from numbatf.graph.graph import Graph, get_default_graph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
 
-_WITH_OPS = "later", "data", "nn.later", "image", "contrib.image", "summary", "train.later", "ops.newer"
+_WITH_OPS = (
+    "later",
+    "data",
+    "nn.later",
+    "image",
+    "contrib.image",
+    "summary",
+    "train.later",
+    "ops.newer",
+)
 
 # Of the attributes that a record lacks: those that change no result, and the values that mean what
 # the record does. For any other, only a zero or empty value passes.

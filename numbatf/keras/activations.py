@@ -1,12 +1,11 @@
 """tf.keras.activations"""
 
-import math
 from typing import Any
 
 from numbatf import nn, ops
 from numbatf.graph.tensor import Tensor
-from numbatf.version2 import neural
 from numbatf.keras.serialization import Family
+from numbatf.version2 import neural
 
 
 def _with_logits(output: Any, logits: Any) -> Tensor:

@@ -106,7 +106,7 @@ def bincount(
     with ops.name_scope(name, "count"):
         values, weights, rows, height = counted(values, weights, axis, binary_output)
         width = bin_count(values, minlength, maxlength)
-        weights = ops.ones_like(values) if weights is None else weights
+        weights = ops.ones_like(values, dtypes.int32) if weights is None else weights
         cells = ops.stack([rows, values], 1)[:, int(height is None) :]
         each = SparseTensor(cells, weights, [width] if height is None else [height, width])
         totals = ops.sparse_reduce_sum_sparse(ops.sparse_retain(each, values < width), [])

@@ -6,7 +6,7 @@ import numpy as np
 
 from numbatf import ops
 from numbatf.graph import dtypes
-from numbatf.graph.dtypes import COMPLEX, DType
+from numbatf.graph.dtypes import COMPLEX
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor

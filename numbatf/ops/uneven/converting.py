@@ -3,7 +3,7 @@
 from typing import Any
 
 from numbatf import ops
-from numbatf.graph import dtypes, sizes
+from numbatf.graph import behaviour, dtypes, sizes
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.sparsity.tensors import SparseTensor, as_sparse
@@ -28,7 +28,9 @@ def ragged(x: Any, splits_dtype: Any = dtypes.int64) -> RaggedTensor:
 
 def dense_if_uniform(x: Any) -> Any:
     """A dense tensor, if all the splits of `x` are uniform."""
-    if isinstance(x, RaggedTensor) and all(own.uniform_row_length is not None for own in x._levels()):
+    if isinstance(x, RaggedTensor) and all(
+        own.uniform_row_length is not None for own in x._levels()
+    ):
         return x.to_tensor()
     return x
 
@@ -46,11 +48,13 @@ def from_dense(x: Tensor, lengths: Any, padding: Any, rank: int, splits_dtype: A
         raise ValueError(f"ragged_rank must be 1 or more, not {rank}")
     sizes.with_rank_at_least(x.sizes, rank + 1, "tensor")
     whole = ragged(x, splits_dtype)
+    width = whole.uniform_row_length
+    if not behaviour.int_dimensions:  # TensorFlow 1 has no uniform splits
+        whole = RaggedTensor(whole.values, whole.row_splits)
     if rank > 1:
         return whole.with_values(from_dense(whole.values, lengths, padding, rank - 1, splits_dtype))
     if lengths is None and padding is None:
         return whole
-    width = whole.uniform_row_length
     if padding is not None:
         inner = ops.range(2, ops.rank(x))
         used = ops.cast(ops.reduce_any(ops.not_equal(x, padding), inner), width.dtype)

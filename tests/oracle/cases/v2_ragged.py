@@ -35,9 +35,7 @@ ragged(
     "new_axes",
     lambda tf, r, d, p: [r[None], r[:, None], r[..., None], p[:, :, 0], r[:, None][:, 0]],
 )
-ragged(
-    "bad_keys", lambda tf, r, d, p: [raised(lambda k=k: r[k]) for k in (4, np.s_[:, 0])]
-)
+ragged("bad_keys", lambda tf, r, d, p: [raised(lambda k=k: r[k]) for k in (4, np.s_[:, 0])])
 ragged(
     "operators", lambda tf, r, d, p: [r + 1, 2 * d, r * r, -r, r > 2, r // 2, r / 2, r == 1, r != r]
 )
