@@ -22,7 +22,7 @@ class Traces(dict[Hashable, Any]):
     ) -> Any:
         """`body(*inputs)`, which gives a tensor or None. `key` stands for all else that it uses.
 
-        Unless `at_once`, shapes that are met only once do not pay for a trace.
+        Unless `at_once`, shapes that are met only once do not pay for a trace. No tape sees a plan.
         """
         key = key, *[(x.sizes, x.dtype) for x in inputs]
         trace = self.get(key)

@@ -2,11 +2,18 @@
 
 from typing import Any, Self
 
+import numpy as np
+
 from numbatf import ops
 from numbatf.eager.autograph import converted
+from numbatf.graph.defaults import stacks
 from numbatf.graph.tensor import Tensor
+from numbatf.keras.defaults import floatx
+from numbatf.keras.fusing import run_marked
 from numbatf.keras.losses import functions
 from numbatf.keras.losses.weighting import Reduction, compute_weighted_loss, mask_of, squeezed_pair
+from numbatf.runtime.modes import executing_eagerly
+from numbatf.train.traces import Traces
 
 __all__ = [
     "BinaryCrossentropy",
@@ -31,6 +38,18 @@ __all__ = [
 ]
 
 _AUTO = Reduction.AUTO
+# Programs often make a loss anew for each batch, so all share their eager plans.
+_traces = Traces()
+
+
+def _is_plain(y_true: Any, y_pred: Any) -> bool:
+    """Whether the labels can be made a tensor to no effect: only pairs of tensors are squeezed."""
+    if not isinstance(y_pred, Tensor) or not isinstance(y_true, Tensor | np.ndarray):
+        return False
+    if isinstance(y_true, Tensor):
+        return True
+    own, theirs = y_true.shape, y_pred.sizes or ()
+    return len(own) == len(theirs) or 1 not in own[-1:] + theirs[-1:]
 
 
 class Loss:
@@ -71,6 +90,23 @@ class LossFunctionWrapper(Loss):
     ) -> None:
         super().__init__(reduction, name)
         self.fn, self._fn_kwargs = fn, kwargs
+
+    def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Tensor:
+        settings = self._fn_kwargs.values()
+        if not (
+            executing_eagerly()
+            and not stacks.tapes  # which make one plan of the whole gradient from single ops
+            and type(self).__module__ == __name__
+            and getattr(self.fn, "__module__", None) == functions.__name__
+            and all(isinstance(x, int | float | None) for x in settings)
+            and _is_plain(y_true, y_pred)
+        ):
+            return super().__call__(y_true, y_pred, sample_weight)
+        batch = [
+            x if x is None else ops.convert_to_tensor(x) for x in (y_true, y_pred, sample_weight)
+        ]
+        key = self.fn, self.reduction, floatx(), *self._fn_kwargs.items()
+        return run_marked(_traces, key, super().__call__, batch)
 
     def call(self, y_true: Any, y_pred: Any) -> Any:
         if ops.is_tensor(y_true) and ops.is_tensor(y_pred):

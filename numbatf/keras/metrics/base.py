@@ -15,7 +15,7 @@ from numbatf.graph.tensor import Tensor
 from numbatf.keras import initializers, serialization
 from numbatf.keras.defaults import floatx
 from numbatf.keras.engine import state
-from numbatf.keras.fusing import Fusing
+from numbatf.keras.fusing import Fusing, run_marked
 from numbatf.layers.component import numbered_name, snake_case
 from numbatf.runtime import modes
 from numbatf.tracking import children_of
@@ -221,20 +221,12 @@ class Tally(Metric):
         if not modes.executing_eagerly():
             updates = [total.assign_add(more) for total, more in increments(*tensors)]
             return ops.group(*updates) if state.in_graph_mode() else None
-        # A cross-entropy uses the logits that its probabilities came from.
-        slots = [*tensors, *(getattr(x, "_keras_logits", None) for x in tensors)]
 
         def add(*given: Any) -> None:
-            rest = iter(given)
-            found = [None if x is None else next(rest) for x in slots]
-            for x, logits in zip(found, found[len(batch) :], strict=False):
-                if logits is not None:
-                    x._keras_logits = logits
-            for total, more in increments(*found[: len(batch)]):
+            for total, more in increments(*given):
                 total.assign_add(more)
 
-        key = increments.__name__, *[x is None for x in slots]
-        return self._traces.run(key, add, [x for x in slots if x is not None])
+        return run_marked(self._traces, increments.__name__, add, tensors)
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         return self._add(self._increments, y_true, y_pred, sample_weight)

@@ -81,7 +81,7 @@ class Optimizer(State):
         self.ema_overwrite_frequency = frequency
         self.gradient_aggregator = gradient_aggregator
         self._self_transformers = list(gradient_transformers or ())
-        self._self_undecayed: tuple[set[int], list[str]] = set(), []
+        self._self_undecayed: tuple[list[Any], list[str]] = [], []
 
     def build(self, var_list: Sequence[Any]) -> None:
         """Makes the state for these variables. An override calls this first."""
@@ -101,12 +101,12 @@ class Optimizer(State):
         """Spares these variables, and those whose names one of these patterns is found in."""
         if self.built:
             raise ValueError("Call exclude_from_weight_decay before the optimizer's first step")
-        self._self_undecayed = set(map(self._var_key, var_list or ())), list(var_names or ())
+        self._self_undecayed = list(var_list or ()), list(var_names or ())
 
     def _use_weight_decay(self, variable: Any) -> bool:
-        keys, patterns = self._self_undecayed
+        spared, patterns = self._self_undecayed
         is_named = any(re.search(pattern, variable.name) for pattern in patterns)
-        return not is_named and self._var_key(variable) not in keys
+        return not is_named and not any(variable is other for other in spared)
 
     def compute_gradients(self, loss: Any, var_list: Any, tape: Any = None) -> Pairs:
         """(gradient, variable) pairs, for a function that gives the loss or a loss on a tape."""

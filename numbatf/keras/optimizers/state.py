@@ -62,6 +62,12 @@ class State(Fusing):
             return self._self_hyper[name]
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy finds its state by the identities of the copies of the variables."""
+        vars(self).update(state)
+        self._self_indices = {id(var): at for at, var in enumerate(self._self_trained)}
+        self._self_slots = {(id(slot[0]), slot[1]): slot for slot in self._slot_variables()}
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self).get("_self_hyper", ()):
             self._set_hyper(name, value)

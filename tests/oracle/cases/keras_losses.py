@@ -122,6 +122,15 @@ def losses_use_the_logits_of_an_activation(tf):
     )
 
 
+@eager(tolerance=10)
+def repeated_losses(tf):
+    """From its second call on, a loss is one plan."""
+    outputs = [tf.keras.activations.softmax(tf.constant(SCORES * n)) for n in (1, 20, 30)]
+    for at, y in enumerate(outputs):
+        y._keras_mask = tf.constant(CLASSES > at)
+    return [tf.keras.losses.CategoricalCrossentropy()(HOT, y, WEIGHTS) for y in outputs]
+
+
 @eager
 def losses_of_odd_inputs(tf):
     losses = tf.keras.losses
