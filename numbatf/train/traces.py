@@ -43,7 +43,7 @@ class Traces(dict[Hashable, Any]):
         self, key: Hashable, body: Callable[..., Any], pairs: Sequence[Any], *more: Any
     ) -> None:
         """`body(pairs, *more)`, for (gradient, variable) pairs and any more tensors."""
-        inputs, layout = [], []
+        inputs, layout = list[Any](), []
         for grad, variable in pairs:
             is_sparse = isinstance(grad, IndexedSlices)
             layout.append((id(variable), is_sparse))

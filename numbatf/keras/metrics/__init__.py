@@ -3,7 +3,7 @@
 from numbatf.keras.losses.functions import *
 from numbatf.keras.metrics.base import Metric
 from numbatf.keras.metrics.confusion import *
-from numbatf.keras.metrics.functions import *  # type: ignore[assignment]
+from numbatf.keras.metrics.functions import *
 from numbatf.keras.metrics.means import *
 from numbatf.keras.metrics.scores import *
 from numbatf.keras.metrics.wrapped import *

@@ -98,6 +98,8 @@ class _Counts(Tally):
 
 
 class _AtThresholds(_Counts):
+    _self_given: Any
+
     def _single(self, values: Any) -> Tensor:
         return values[0] if len(self.thresholds) == 1 else ops.identity(values)
 

@@ -54,11 +54,7 @@ class LossScaleOptimizer(Optimizer):
         else:
             setattr(self.inner_optimizer, name, value)
 
-    @property
-    def learning_rate(self) -> Any:  # type: ignore[override]
-        return self.inner_optimizer.learning_rate
-
-    lr = learning_rate
+    learning_rate = lr = property(lambda self: self.inner_optimizer.learning_rate)
 
     @property
     def loss_scale(self) -> Tensor:

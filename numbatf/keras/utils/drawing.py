@@ -41,7 +41,7 @@ def _draw(pydot: Any, graph: Any, layers: list[Any], shown: dict[str, bool], exp
         inner = getattr(layer, "layers", None) if expand else None
         return end(inner[at], at) if inner else str(id(layer))
 
-    edges = {}
+    edges: dict[tuple[str, str], None] = {}
     for layer in layers:
         if expand and getattr(layer, "layers", None):
             cluster = pydot.Cluster(str(id(layer)), style="dashed", label=_label(layer, shown))

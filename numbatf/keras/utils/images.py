@@ -104,7 +104,7 @@ def load_img(
         raise ValueError(f"interpolation must be one of {_INTERPOLATIONS}, not {interpolation!r}")
     box = None
     if keep_aspect_ratio:
-        top, left, height, width = middle_box(image.height, image.width, *target_size[:2], min)
+        top, left, height, width = middle_box(image.height, image.width, size[1], size[0], min)
         box = left, top, left + width, top + height
     return image.resize(size, Image.Resampling[interpolation.upper()], box)
 

@@ -122,6 +122,9 @@ class _Images(Iterator):
 class NumpyArrayIterator(_Images):
     """Batches from arrays. `x` may be a pair: the images, and other inputs that go unchanged."""
 
+    y: Any
+    x_misc: list[Any]
+
     def __init__(
         self,
         x: Any,

@@ -169,7 +169,7 @@ class ImageDataGenerator:
         moves = [given.get(key) or 0 for key in ("theta", "tx", "ty", "shear")]
         rows, columns, channels = self.row_axis - 1, self.col_axis - 1, self.channel_axis - 1
         settings: Any = *moves, given.get("zx", 1), given.get("zy", 1), rows, columns, channels
-        filling = self.fill_mode, self.cval, self.interpolation_order
+        filling: Any = self.fill_mode, self.cval, self.interpolation_order
         x = transforms.apply_affine_transform(x, *settings, *filling)
         if given.get("channel_shift_intensity") is not None:
             x = transforms.apply_channel_shift(x, given["channel_shift_intensity"], channels)
@@ -192,7 +192,7 @@ class ImageDataGenerator:
             x = np.array([self.random_transform(one) for _ in range(rounds) for one in x], x.dtype)
         axes = 0, self.row_axis, self.col_axis
         if self.featurewise_center:
-            self.mean = np.mean(x, axes, np.float64, keepdims=True)[0].astype(x.dtype)
+            self.mean = x.mean(axes, np.float64, keepdims=True)[0].astype(x.dtype)
             x -= self.mean
         if self.featurewise_std_normalization:
             self.std = np.std(x, axes, np.float64, keepdims=True)[0].astype(x.dtype)
