@@ -2,6 +2,7 @@
 
 import bisect
 import ctypes
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -96,6 +97,24 @@ def round_up(count: int, step: int) -> int:
 def address(array: np.ndarray) -> int:
     assert isinstance(array, np.ndarray)
     return ctypes.c_int64.from_address(id(array) + DATA_POINTER).value
+
+
+@functools.cache
+def _capacity() -> float:
+    """The bytes of memory and of swap space, where the system tells them."""
+    try:
+        with open("/proc/meminfo") as table:
+            rows = [row.split() for row in table]
+        return 1024 * sum(int(row[1]) for row in rows if row[0] in ("MemTotal:", "SwapTotal:"))
+    except OSError:
+        return 2**46  # other systems grow their swap space on demand
+
+
+def feasible(size: int) -> int:
+    """Raises MemoryError if that many bytes cannot be had. Linux may grant them, and then kill."""
+    if size > _capacity():
+        raise MemoryError(f"{size:,} bytes are needed, and the machine has {_capacity():,}")
+    return size
 
 
 def aligned_empty(shape: Sequence[int], dtype: np.dtype) -> np.ndarray:

@@ -23,6 +23,7 @@ def _play(
     words: np.ndarray,
     patches: np.ndarray,
     team_words: int,
+    start: int,
     team_code: int,
     team_size: int,
     board_start: int,
@@ -37,7 +38,7 @@ def _play(
         at, slot = patches[patch, 0], patches[patch, 1]
         base = peek(peek(arrays + first_item + 8 * slot) + data_pointer)
         poke(table + 8 * at, words[at] + base)
-    now, board = 0, table + board_start
+    now, board = start, table + board_start
     while 0 <= now < steps.shape[0]:
         if steps[now, PARTS] > 1:
             poke(board, now)
@@ -60,15 +61,18 @@ class Program:
         arena_size: int,
         titles: list[str],
         parallel: list[bool],
+        pauses: frozenset[int],
         keep: Any,
     ) -> None:
         self.arena_size, self.titles, self.parallel = arena_size, titles, parallel
+        self.pauses = pauses
+        """The steps at which a play may stop only to be resumed."""
         self._tables = steps, np.zeros(0, np.int64), words, patches
         kinds, size = tuple(map(jit.describe, self._tables)), int(steps[:, PARTS].max(initial=1))
         team_code = team.code((*kinds[:2], int, int, int), True, 3).address if size > 1 else 0
         self._constants = team_code, size, board_start, _FIRST_ITEM, gate.DATA_POINTER
         self._header = self._header_with(self._tables[1])
-        self._code, self._keep = _play.code((*kinds, *[int] * 7), False, 1), keep
+        self._code, self._keep = _play.code((*kinds, *[int] * 8), False, 1), keep
         self._entry = gate.bound(self._code, self._header)
         if debug.level < debug.TIMES and not (any(parallel) and threads.exclusive):
             self.play = self._entry  # type: ignore[method-assign, assignment]
@@ -79,11 +83,11 @@ class Program:
         header[-2:] = 0
         return self._code, header
 
-    def _header_with(self, ticks: np.ndarray) -> np.ndarray:
+    def _header_with(self, ticks: np.ndarray, start: int = 0) -> np.ndarray:
         """The arguments of `_play`, which start with the team's and so hold their own address."""
         tables = self._tables[0], ticks, *self._tables[2:]
         words = [word for table in tables for word in (memory.address(table), *table.shape)]
-        header = np.array([*words, 0, *self._constants], np.int64)
+        header = np.array([*words, 0, start, *self._constants], np.int64)
         header[len(words)] = memory.address(header)
         return header
 
@@ -99,15 +103,20 @@ class Program:
         debug.show_times(nanos.tolist(), self._rows())
         return outcome
 
+    def resume(self, arrays: tuple[np.ndarray, ...], paused: int, ticks: Any = None) -> int:
+        """Goes on with a play that stopped at one of the `pauses`."""
+        header = self._header_with(self._tables[1] if ticks is None else ticks, paused + 1)
+        with self._turn():
+            return gate.bound(self._code, header)(arrays)
+
     def time(self, arrays: tuple[np.ndarray, ...]) -> tuple[int, np.ndarray]:
         """As `play`, and gives each step's nanoseconds too."""
         ticks = np.zeros(len(self.titles), np.int64)
-        header = self._header_with(ticks)
-        entry = gate.bound(self._code, header)
-        with self._turn():
-            began = time.perf_counter_ns()
-            outcome = entry(arrays)
-            total = time.perf_counter_ns() - began
+        began = time.perf_counter_ns()
+        outcome = self.resume(arrays, -1, ticks)
+        while outcome in self.pauses:
+            outcome = self.resume(arrays, outcome, ticks)
+        total = time.perf_counter_ns() - began
         return outcome, (ticks * (total / max(ticks.sum(), 1))).astype(np.int64)
 
     def _turn(self) -> AbstractContextManager[Any]:

@@ -7,16 +7,20 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+from llvmlite import ir
 
 from numbatf_kernels import memory, threads
-from numbatf_kernels.codegen import jit, native
+from numbatf_kernels.codegen import jit, native, simd, target
 from numbatf_kernels.codegen.builder import Function, Words
-from numbatf_kernels.codegen.simd import BOOL, BYTE, INT64
+from numbatf_kernels.codegen.simd import BOOL, BYTE, INT64, Pointer, Vec
 from numbatf_kernels.memory import Address, Buffer, Span
 from numbatf_kernels.player import Program
 from numbatf_kernels.team import MAILBOX, OWN_THREADS, STOP
 
 Word: TypeAlias = int | Address | native.Code
+
+# About 50 ms of a cycle counter. Arm's counter runs at 24 MHz to 1 GHz.
+_TICKS_BETWEEN_PAUSES = 2**27 if target.X86 else 2**22
 
 
 @dataclass(slots=True)
@@ -43,6 +47,7 @@ class Tape:
         self.any_size = False
         """Whether loops leave out the shortcuts for whole vectors and for single elements."""
         self.kept: list[Program] = []  # that the steps play
+        self._pauses: list[int] = []
         self._slots = 0
 
     def parts_for(self, cycles: float, most: int) -> int:
@@ -51,7 +56,7 @@ class Tape:
 
     def scratch(self, shape: Sequence[int], dtype: np.dtype) -> Span:
         """Arena memory, which lives from the first step that names it to the last."""
-        return Span(Buffer(math.prod(shape) * dtype.itemsize), dtype, tuple(shape))
+        return Span(Buffer(memory.feasible(math.prod(shape) * dtype.itemsize)), dtype, tuple(shape))
 
     def fixed(self, array: np.ndarray) -> Span:
         """An array that stays where it is for as long as the program is in use."""
@@ -108,6 +113,11 @@ class Tape:
         """
         return self.run(_branch(), [flag.at(), int(on), *(span.at() for span in keeps)], title)
 
+    def pause(self) -> None:
+        """A step that stops the play now and then, so that Python can see signals and timeouts."""
+        self._pauses.append(len(self.steps))
+        self.run(_pause(), [0], "pause")
+
     def finish(self) -> Program:
         offsets, arena_size = memory.place(self._lives())
         # The arena starts with a copy of the words, in which each play fills in its addresses.
@@ -136,9 +146,10 @@ class Tape:
             words=np.array(words, INT64),
             patches=np.array(patches, INT64).reshape(-1, 2),
             board_start=board,
-            arena_size=head + arena_size,
+            arena_size=memory.feasible(head + arena_size),
             titles=[step.title for step in self.steps],
             parallel=[step.threaded or step.parts > 1 for step in self.steps],
+            pauses=frozenset(self._pauses),
             keep=self,
         )
 
@@ -161,6 +172,18 @@ class Tape:
                     if life[0] < step.target <= life[1]:
                         life[1] = now
         return lives
+
+
+@native.generated
+def _pause() -> Function:
+    """Its one word, which is 0 at the start of each play, holds the time at which to stop."""
+    function = Function("pause", 3)
+    builder, word = function.builder, Pointer.at(function.arguments[0], INT64)
+    now = Vec(builder, simd.intrinsic(builder, "llvm.readcyclecounter", ir.IntType(64)), INT64)
+    deadline = word.load().eq(0).select(now + _TICKS_BETWEEN_PAUSES, word.load())
+    word.store(deadline)
+    function.status = (now > deadline).to(INT64)
+    return function
 
 
 @native.generated

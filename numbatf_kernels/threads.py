@@ -2,15 +2,21 @@
 
 import os
 import threading
+import weakref
+from typing import Any, TypeVar
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 from numba.np.ufunc import parallel
+
+L = TypeVar("L")
 
 # The least work, in cycles, that pays for waking one more thread.
 _CYCLES_PER_PART = {"omp": 12_000, "tbb": 20_000, "workqueue": 400_000}
 _SPINS = 5_000  # about 100 us
 
 _layer: str | None = None
+_locks: "weakref.WeakSet[Any]" = weakref.WeakSet()
 _must_stay_serial = False
 
 generation = 0
@@ -35,7 +41,7 @@ def launch() -> str:
             if is_free:
                 del os.environ["GOMP_SPINCOUNT"]
         if numba.threading_layer() == "workqueue":
-            exclusive = threading.Lock()
+            exclusive = fork_safe(threading.Lock())
         _layer = numba.threading_layer()
     return _layer
 
@@ -51,15 +57,27 @@ def parts_for(cycles: float, limit: int) -> int:
     return max(1, min(limit, int(cycles // _CYCLES_PER_PART[launch()])))
 
 
+def fork_safe(lock: L) -> L:
+    """Has a lock freed in a forked child, where the thread that held it does not exist."""
+    _locks.add(lock)
+    return lock
+
+
 def _after_fork() -> None:
     """GNU OpenMP cannot run in a forked child, so the child does its work on one thread."""
-    global _must_stay_serial, generation, exclusive
-    if exclusive is not None:
-        exclusive = threading.Lock()
+    global _must_stay_serial, generation
+    global_compiler_lock.release()
+    for lock in _locks:
+        lock._at_fork_reinit()
     if parallel._is_initialized and numba.threading_layer() == "omp":
         _must_stay_serial = True
         generation += 1
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    # A fork waits for a compile, which would leave LLVM half changed in the child.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=_after_fork,
+    )

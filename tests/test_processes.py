@@ -85,24 +85,41 @@ def test_a_slow_compile_tells_a_terminal_once(monkeypatch, capsys, is_terminal):
 
 
 THREADS_AND_FORK = """
-import multiprocessing, os
+import multiprocessing, os, threading
 from concurrent.futures import ThreadPoolExecutor
 import numba, numpy as np, numbatf as tf
 
-x = tf.placeholder(tf.float32, [600, 600])
+x = tf.placeholder(tf.float32, [None, None])
 y = tf.reduce_sum(tf.exp(x - x[0, 0]) * (x @ x), 1)
+counts = tf.Variable(np.zeros(200_000, "int32"))
+count = counts.assign_add(tf.ones_like(counts), use_locking=True).op
+blocked = tf.FIFOQueue(1, tf.int32).dequeue()
 session = tf.Session()
+session.run(counts.initializer)
 
 def is_right(n):
-    return bool((session.run(y, {x: np.full((600, 600), n / 8)}) == 600**2 * n * n / 64).all())
+    side = 592 + 8 * n
+    sums = session.run([y, count], {x: np.full((side, side), n / 8)})[0]
+    return bool((sums == side**2 * n * n / 64).all())
+
+def keep_busy():
+    while not done.is_set():
+        is_right(4)
 
 assert is_right(1)
 assert numba.threading_layer() == os.environ["NUMBA_THREADING_LAYER"]
-with ThreadPoolExecutor(4) as threads:
-    assert all(threads.map(is_right, [1, 2, 4, 8] * 4))
-with multiprocessing.get_context("fork").Pool(2) as children:
-    assert all(children.map_async(is_right, [1, 2, 4, 8]).get(300))
-assert is_right(2)
+with ThreadPoolExecutor(8) as threads:
+    assert all(threads.map(is_right, [1, 2, 4, 8] * 8))
+    assert set(session.run(counts)) == {33}
+    done = threading.Event()
+    busy = threads.submit(keep_busy)
+    with multiprocessing.get_context("fork").Pool(2) as children:
+        done.set()
+        assert all(children.map_async(is_right, [1, 2, 4, 8]).get(300))
+    assert is_right(2) and not busy.exception()
+    waiting = threads.submit(session.run, blocked)
+    session.close()
+    assert isinstance(waiting.exception(300), (tf.errors.CancelledError, RuntimeError))
 """
 
 

@@ -163,6 +163,7 @@ class _Emitter(Buffers):
         tape.row_parts = _row_parts(tape, block)
         self._block(block, given, state, block.parameters)
         tape.row_parts = outer
+        tape.pause()
         tape.branch(state[0], True, "again", state).target = top
         entry.target = len(tape.steps)
         return state

@@ -9,6 +9,7 @@ from numbatf import ir
 from numbatf.graph import errors, sizes
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation
+from numbatf_kernels import memory
 from numbatf_kernels.codegen.scalars import is_half
 
 
@@ -142,9 +143,12 @@ class Context:
         def static(value: ir.Value) -> Static:
             return Static(value.shape, ir.evaluate(value) if value.is_constant else None)
 
-        return self.op.definition.output_shapes(
+        shapes = self.op.definition.output_shapes(
             inputs, lambda item: item.shape, static, self.op.attrs
         )
+        for shape in shapes:
+            memory.feasible(sizes.product(shape) or 0)
+        return shapes
 
     def _static(self, inputs: Sequence[Any]) -> list[ir.Value]:
         definition = self.op.definition

@@ -23,6 +23,7 @@ from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation, Tensor, user_line
 from numbatf.ir.views import is_whole
 from numbatf.runtime.plan import Frontier, Machine, Stage, remember
+from numbatf_kernels import threads
 
 T = TypeVar("T")
 
@@ -60,7 +61,7 @@ class DrawnSeed(int):
 
 
 _streams: dict[Hashable, int] = {}  # how far each seeded kind of op has got
-_drawing = threading.Lock()
+_drawing = threads.fork_safe(threading.Lock())
 
 
 def restart_generators() -> None:

@@ -1,5 +1,6 @@
 """Runs an If or a While that cannot be jumps on a tape: each body is a plan, called from Python."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -66,7 +67,7 @@ def run_while(inputs: Sequence[np.ndarray], context: RunContext) -> list[np.ndar
     # Copies, as a buffer is written in place.
     state = {at: inputs[at].copy() for at in step.states}
     histories: dict[int, list[np.ndarray]] = {at: [] for at in step.results if at not in state}
-    turns = 0
+    turns, began = 0, time.monotonic()
     while _truth(test(state, inputs)[0]):
         for at, array in step(state, inputs).items():
             if at in state:
@@ -74,6 +75,7 @@ def run_while(inputs: Sequence[np.ndarray], context: RunContext) -> list[np.ndar
             else:
                 histories[at].append(array)
         turns += 1
+        context.resources.waits.check(began, context.op)  # type: ignore[attr-defined]
     count = context.op.attrs["nest"].count.value_index
     found = {**state, count: np.array(turns, np.int32)}
     found.update((at + 1, _stacked(arrays)) for at, arrays in histories.items() if arrays)

@@ -5,8 +5,10 @@ depends on data, the rest of the work waits in a `Frontier` and is planned for t
 """
 
 import collections
+import contextlib
 import functools
 import threading
+import time
 from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -42,7 +44,7 @@ class Machine(Resources):
         super().__init__()
         self.thread_limit = thread_limit
         self.arenas: list[np.ndarray] = []  # one for each thread that has run at the same time
-        self.update_lock = threading.Lock()
+        self.update_lock = threads.fork_safe(threading.Lock())
         self.waits = Waits()
 
 
@@ -281,6 +283,7 @@ class Stage:
         ):
             tape.expose(span)
         self._program = tape.finish() if tape.steps else None
+        self._has_loops = bool(self._program and self._program.pauses)
         if debug.level >= debug.PLAN:
             hosts = [f"   host {op.type}  {op.name}" for op in lowering.hosts]
             shapes = ", ".join(f"{value.dtype}{list(value.shape)}" for value in live)
@@ -295,6 +298,16 @@ class Stage:
                 return False
             self._epoch = epoch
         return self._generation == threads.generation
+
+    def _play(self, machine: Machine, arrays: tuple[np.ndarray, ...], trace: Any) -> int:
+        program, began = self._program, time.monotonic()
+        assert program is not None
+        with machine.update_lock if self._locks else contextlib.nullcontext():
+            stopped = trace.play(program, arrays) if trace else program.play(arrays)
+            while stopped in program.pauses:
+                machine.waits.check(began)
+                stopped = program.resume(arrays, stopped)
+        return stopped
 
     def run(self, machine: Machine, live: list[np.ndarray]) -> list[np.ndarray]:
         # Plain loops: on Python 3.11 a comprehension is a call, and every run comes this way.
@@ -316,13 +329,14 @@ class Stage:
             for cell in self._written:
                 if cell.loan is not None:
                     cell.recall()
-            if self._locks:
-                with machine.update_lock:
-                    stopped = trace.play(program, arrays) if trace else program.play(arrays)
-            else:
-                stopped = trace.play(program, arrays) if trace else program.play(arrays)
-            for cell in self._written:
-                cell.version += 1
+            try:
+                if self._locks or trace or self._has_loops:
+                    stopped = self._play(machine, arrays, trace)
+                else:
+                    stopped = program.play(arrays)
+            finally:
+                for cell in self._written:
+                    cell.version += 1
             if stopped != STOP:
                 explain, evidence = self._failures[stopped]
                 raise explain(*(self._tape.read(span, arrays) for span in evidence))

@@ -1,4 +1,4 @@
-"""How a host op blocks, so that a timeout or the closing of its Session can end the wait."""
+"""How a timeout, or the closing of its Session, ends an op's wait or a long loop."""
 
 import math
 import threading
@@ -37,6 +37,19 @@ class Waits:
         self.is_cancelled = False
         self.conditions: list[threading.Condition] = []
 
+    @property
+    def limit_in_ms(self) -> float:
+        return (
+            _run.timeout_in_ms if _run.timeout_in_ms > 0 else max(self.timeout_in_ms, 0) or math.inf
+        )
+
+    def check(self, start: float, op: Any = None) -> None:
+        """Raises if what has gone on since `start` must end."""
+        if self.is_cancelled:
+            raise errors.CancelledError(None, op, "The Session was closed meanwhile")
+        if (time.monotonic() - start) * 1000 >= self.limit_in_ms:
+            raise errors.DeadlineExceededError(None, op, f"Timed out after {self.limit_in_ms} ms")
+
     def cancel(self) -> None:
         """Ends every wait, now and from now on."""
         self.is_cancelled = True
@@ -56,16 +69,12 @@ def wait(
     Raises CancelledError or DeadlineExceededError. A long wait calls `when_slow(context)`, once.
     """
     waits: Waits = context.resources.waits
-    limit = _run.timeout_in_ms if _run.timeout_in_ms > 0 else waits.timeout_in_ms
-    start, allowed = time.monotonic(), limit / 1000 if limit > 0 else math.inf
+    start, allowed = time.monotonic(), waits.limit_in_ms / 1000
     waits.conditions.append(condition)
     try:
         while not is_ready():
             passed = time.monotonic() - start
-            if waits.is_cancelled:
-                raise context.error("The Session was closed meanwhile", errors.CancelledError)
-            if passed >= allowed:
-                raise context.error(f"Timed out after {limit} ms", errors.DeadlineExceededError)
+            waits.check(start, context.op)
             if when_slow is not None and passed >= _PATIENCE:
                 when_slow(context)
                 when_slow = None

@@ -8,7 +8,9 @@ by rename. Whatever goes wrong with the cache costs a compile and nothing else.
 import contextlib
 import functools
 import hashlib
+import itertools
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -19,6 +21,9 @@ import platformdirs
 
 from numbatf_kernels.codegen import target
 
+MOST_BYTES = 256 << 20
+_BLOCK, _WRITES_PER_TRIM, _writes = 4096, 500, itertools.count()
+_ENTRY = re.compile(r"[0-9a-f]{40}|tmp\w+\.partial")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 # The Numba settings that change the code it makes.
 _SETTINGS = ("OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
@@ -45,7 +50,10 @@ def read(key: str) -> bytes | None:
 def write(key: str, payload: bytes) -> None:
     name, folder = _name(key), directory()
     with contextlib.suppress(OSError):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if not next(_writes) % _WRITES_PER_TRIM:
+            _trim(folder)
         handle, temporary = tempfile.mkstemp(dir=folder, suffix=".partial")
         try:
             with os.fdopen(handle, "wb") as file:
@@ -53,6 +61,21 @@ def write(key: str, payload: bytes) -> None:
             os.replace(temporary, folder / name)
         finally:
             Path(temporary).unlink(missing_ok=True)
+
+
+def _trim(folder: Path) -> None:
+    """Past the limit, deletes the entries that were read or written longest ago."""
+    entries = []
+    for entry in os.scandir(folder):
+        with contextlib.suppress(FileNotFoundError):  # another process may be trimming too
+            if _ENTRY.fullmatch(entry.name):
+                status = entry.stat()
+                entries.append((max(status.st_atime, status.st_mtime), status.st_size, entry.path))
+    total = 0
+    for _, size, path in sorted(entries, reverse=True):
+        total += max(size, _BLOCK)
+        if total > MOST_BYTES:
+            Path(path).unlink(missing_ok=True)
 
 
 def _is_trusted(status: os.stat_result) -> bool:

@@ -1,0 +1,212 @@
+"""What must not break a Session: threads, signals, odd arrays, and sizes without end."""
+
+import gc
+import os
+import signal
+import subprocess
+import sys
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import numbatf as tf
+from numbatf.runtime import executing, plan
+from numbatf_kernels.codegen import cache
+from tests.conftest import ROOT
+from tests.test_processes import SMALL
+
+
+def endless(kind):
+    """A loop that never ends, on the tape or, with a host op in it, run from Python."""
+    step = {"tape": lambda x: x * 0.5, "host": lambda x: tf.strings.to_number(tf.as_string(x))}
+    return tf.while_loop(lambda x: x < 2, step[kind], [tf.placeholder_with_default(1.0, [])])
+
+
+@pytest.mark.parametrize("kind", ["tape", "host"])
+def test_a_timeout_or_closing_ends_a_loop(kind):
+    loop, session = endless(kind), tf.Session()
+    with pytest.raises(tf.errors.DeadlineExceededError, match="after 20 ms"):
+        session.run(loop, options=tf.RunOptions(timeout_in_ms=20))
+    assert session.run(tf.range(3)).tolist() == [0, 1, 2]
+    threading.Timer(0.1, session.close).start()
+    with pytest.raises((tf.errors.CancelledError, RuntimeError), match="closed"):
+        session.run(loop)
+
+
+def test_a_loop_that_is_paused_many_times_gives_the_right_answer():
+    total = tf.Variable(np.zeros(50_000))
+
+    def step(turn, x):
+        with tf.control_dependencies([total.assign_add(tf.ones_like(x))]):
+            return turn + 1, x + 2
+
+    loop = tf.while_loop(lambda turn, _: turn < 10_000, step, [0, tf.zeros([50_000], "float64")])
+    session = tf.Session()
+    session.run(total.initializer)
+    assert set(session.run(loop)[1]) == {20_000}
+    assert set(session.run(total)) == {10_000}
+
+
+INTERRUPTED = """
+import numbatf as tf
+limit = tf.placeholder(tf.float32, [])
+loop, session = tf.while_loop(lambda x: x < limit, lambda x: x * 0.5 + 1, [0.0]), tf.Session()
+session.run(loop, {limit: 1})
+try:
+    print("looping", flush=True)
+    session.run(loop, {limit: 3})
+except KeyboardInterrupt:
+    print(session.run(loop, {limit: 1.5}))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+def test_ctrl_c_ends_a_compiled_loop():
+    program = f"import signal; signal.signal(2, signal.default_int_handler)\n{INTERRUPTED}"
+    with subprocess.Popen([sys.executable, "-c", program], cwd=ROOT, stdout=-1, text=True) as child:
+        try:
+            assert child.stdout.readline() == "looping\n"
+            with pytest.raises(subprocess.TimeoutExpired):
+                child.wait(0.2)
+            child.send_signal(signal.SIGINT)
+            assert child.communicate(timeout=120)[0] == "1.5\n"
+        finally:
+            child.kill()
+
+
+def test_six_processes_race_on_an_empty_cache(python, tmp_path):
+    folder = tmp_path / "shared" / "cache"
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: python("-c", SMALL, NUMBATF_CACHE_DIR=str(folder)), range(6)))
+    entries = list((folder / "code").iterdir())
+    assert entries and not any(path.suffix for path in entries)
+    assert not any(path.stat().st_mode & 0o077 for path in (folder, folder / "code", *entries))
+
+
+def test_the_cache_drops_its_oldest_entries_and_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBATF_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "MOST_BYTES", 35_000)
+    monkeypatch.setattr(cache, "_WRITES_PER_TRIM", 1)
+    for age, key in enumerate("abcdef"):
+        cache.write(key, bytes(10_000))
+        os.utime(cache.directory() / cache._name(key), (age, age))
+        (cache.directory() / "notes").write_bytes(bytes(50_000))
+    assert [key for key in "abcdef" if cache.read(key)] == list("cdef")
+    assert (cache.directory() / "notes").exists()
+
+
+def growth(work, warm_up, count):
+    """The bytes that `work(n)` leaves allocated over `count` calls, once its caches are full."""
+    tracemalloc.start()
+    try:
+        sizes = []
+        for numbers in range(warm_up), range(warm_up, warm_up + count):
+            for number in numbers:
+                work(number)
+            gc.collect()
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+    return sizes[1] - sizes[0]
+
+
+def test_new_shapes_and_sessions_leave_memory_flat(monkeypatch):
+    monkeypatch.setattr(plan, "_MOST_STAGES", 16)
+    x, v = tf.placeholder(tf.float32, [None]), tf.Variable(np.ones(9999, "float32"))
+    y, session = tf.reduce_sum(tf.exp(x)) + v, tf.Session()
+    session.run(v.initializer)
+    assert growth(lambda n: session.run(y, {x: np.ones(2001 + 8 * n)}), 40, 100) < 100_000
+    assert growth(lambda n: tf.Session().run(v.initializer), 10, 100) < 100_000
+
+
+def test_eager_work_leaves_memory_flat(v2, monkeypatch):
+    monkeypatch.setattr(executing, "_MOST_RECIPES", 16)
+
+    def work(number):
+        v = tf.Variable(np.ones(5001 + 8 * number, "float32"))
+        with tf.GradientTape() as tape:
+            loss = tf.function(lambda x: tf.reduce_sum(v * x + tf.random_normal([])))(v + 1)
+        v.assign_sub(tape.gradient(loss, v))
+
+    assert growth(work, 20, 30) < 200_000
+
+
+@pytest.mark.parametrize("size", [2**20, 2**31 - 1])
+@pytest.mark.parametrize("is_eager", [False, True])
+def test_an_impossible_allocation_is_refused(request, size, is_eager):
+    session = tf.Session()
+    run = request.getfixturevalue("v2") or np.asarray if is_eager else session.run
+    for make in tf.zeros, tf.random_normal, lambda shape: tf.tile([[[1]]], shape):
+        with pytest.raises(tf.errors.ResourceExhaustedError):
+            run(make([size] * 3))
+    assert run(tf.ones([2]) * 2).tolist() == [2, 2]
+
+
+def test_a_deep_graph_needs_no_recursion():
+    x = y = tf.placeholder(tf.float64, [])
+    for _ in range(3 * sys.getrecursionlimit()):
+        y = -y
+    assert tf.Session().run([y, *tf.gradients(y, x)], {x: 3}) == [3, 1]
+
+
+def odd_forms(array):
+    unaligned = np.ndarray(array.shape, array.dtype, np.empty(array.nbytes + 1, np.uint8), 1)
+    unaligned[...] = array
+    frozen = array.copy()
+    frozen.flags.writeable = False
+    swapped = array.astype(array.dtype.newbyteorder())
+    return unaligned, frozen, swapped, np.asfortranarray(array), np.repeat(array, 2, 1)[:, ::2]
+
+
+def test_any_layout_of_a_feed_gives_the_same_answer_and_is_left_alone():
+    array = np.random.default_rng(0).normal(size=(67, 67)).astype("float32")
+    x = tf.placeholder(tf.float32)
+    loop = tf.while_loop(lambda n, y: n < 2, lambda n, y: (n + 1, y + 1), [0, x])[1]
+    fetches = [x @ x, tf.nn.top_k(x, 3)[0], tf.exp(x), loop, tf.tensor_scatter_add(x, [[0]], x[:1])]
+    session = tf.Session()
+    expected = session.run(fetches, {x: array.copy()})
+    for form in odd_forms(array):
+        np.testing.assert_equal(session.run(fetches, {x: form}), expected)
+        np.testing.assert_equal(form, array)
+
+
+def test_a_fetched_array_shares_memory_with_nothing():
+    array, x = np.ones((40, 40), "float32"), tf.placeholder(tf.float32)
+    v, c = tf.Variable(array), tf.constant(array)
+    sources = [x, v, c, x + 1, v.assign(x), tf.py_func(lambda a: a, [x], tf.float32)]
+    fetches = [f(y) for y in sources for f in (tf.identity, lambda y: tf.reshape(y, [-1]))]
+    session = tf.Session()
+    session.run(v.initializer)
+    first = session.run([*fetches, x, v, c], {x: array})
+    expected = [y.copy() for y in first]
+    for at, y in enumerate(first):
+        np.testing.assert_equal(y, expected[at])
+        y[...] = -1
+    assert set(array.flat) == set(session.run(v).flat) == {1}
+    np.testing.assert_equal(session.run([*fetches, x, v, c], {x: array}), expected)
+
+
+@pytest.mark.skipif("NUMBATF_TEST_LARGE" not in os.environ, reason="it needs 10 GB of memory")
+def test_tensors_of_over_two_billion_elements():
+    rows, columns = 2**16 + 3, 2**15 + 1
+    array = np.zeros((rows, columns), np.uint8)
+    array[-1, -1], array[-2, 5] = 7, 3
+    x, session = tf.placeholder(tf.uint8), tf.Session()
+    flat, last = tf.reshape(x, [-1]), np.int64(array.size - 1)
+    checks = [
+        (tf.reduce_max(x), 7),
+        (tf.argmax(tf.cast(flat, tf.int8)), last),
+        (tf.size(x, out_type=tf.int64), array.size),
+        (tf.gather(flat, last), 7),
+        (tf.gather(x, [rows - 2])[0, 5], 3),
+        (tf.gather_nd(x, [[rows - 1, columns - 1]])[0], 7),
+        (tf.reduce_sum(tf.cast(x[::-1], tf.int32), 0)[5], 3),
+        (tf.cumsum(tf.reduce_max(x + x, 1))[-1], 20),
+        (tf.reduce_max(tf.tensor_scatter_add(x, [[rows - 1, columns - 1]], np.uint8([2]))), 9),
+        (tf.segment_max(x, np.arange(rows) // 2)[-1, -1], 7),
+    ]
+    assert [session.run(y, {x: array}) for y, _ in checks] == [value for _, value in checks]
+    assert session.run(tf.transpose(x), {x: array})[-1, -1] == 7
