@@ -104,9 +104,10 @@ def bincount(
 ) -> SparseTensor:
     """`tf.math.bincount` as a sparse tensor, so the values may be large."""
     with ops.name_scope(name, "count"):
+        kind = values.dtype if hasattr(values, "dtype") else dtypes.int32
         values, weights, rows, height = counted(values, weights, axis, binary_output)
-        width = bin_count(values, minlength, maxlength)
-        weights = ops.ones_like(values, dtypes.int32) if weights is None else weights
+        width = bin_count(values, minlength if maxlength is None else maxlength, maxlength)
+        weights = ops.ones_like(values, kind) if weights is None else weights
         cells = ops.stack([rows, values], 1)[:, int(height is None) :]
         each = SparseTensor(cells, weights, [width] if height is None else [height, width])
         totals = ops.sparse_reduce_sum_sparse(ops.sparse_retain(each, values < width), [])
