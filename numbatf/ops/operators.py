@@ -19,7 +19,7 @@ def _binary(name: str, function: Callable[..., Tensor]) -> Callable[[Any, Any], 
                 y = EagerTensor(*literals.as_array(y, x.dtype))
             if isinstance(y, EagerTensor):
                 return function(x, y, name=None)
-        if hasattr(y, "with_values"):
+        if hasattr(y, "with_values") and not hasattr(y, "_as_tensor"):
             return NotImplemented  # a sparse or ragged tensor has its own way
         with ops.name_scope(name, values=[x, y]) as scope:
             dtype = dtype_within(x if ops.is_tensor(x) else y)
