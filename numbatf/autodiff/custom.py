@@ -78,10 +78,10 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
         given = [_converted(argument) for argument in nest.flatten(args)]
         given = [graph.own(x) if isinstance(x, Tensor) and x.graph.is_eager else x for x in given]
         xs = [x for x in given if isinstance(x, Tensor)]
-        with _noting_variables() as variables:
+        with _noting_variables() as readings:
             result, gradient = f(*nest.pack_sequence_as(args, given), **kwargs)
             ys = [ops.convert_to_tensor(y) for y in nest.flatten(result)]
-        variables = list(variables) if graph.is_eager else _variables_behind(ys, xs)
+        variables = list(readings) if graph.is_eager else _variables_behind(ys, xs)
         spec = inspect.getfullargspec(gradient)
         takes = "variables" in (*spec.args, *spec.kwonlyargs) or spec.varkw is not None
         if not takes and any(variable._is_resource for variable in variables):

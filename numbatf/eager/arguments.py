@@ -44,7 +44,7 @@ def is_packed(value: Any) -> bool:
 
 def key_of(value: Any, tensors: list[Any]) -> Hashable:
     """Describes a value but for its tensors' shapes, and appends the tensors, in nest order."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind is EagerTensor:
         tensors.append(value)
         return value.dtype.name

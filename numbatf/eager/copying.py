@@ -38,7 +38,7 @@ class Copy:
             return [op.captured]
         if op.definition is CAPTURE:
             return [self.tensors.get(op.inputs[0], op.inputs[0])]
-        inputs = [self.tensors.get(x) for x in op.inputs]
+        inputs = [self.tensors[x] for x in op.inputs]
         if op.definition.nests:
             return self._nest(op, inputs)
         if hasattr(op, "is_read"):
@@ -81,7 +81,7 @@ class Copy:
         if isinstance(nest, Conditional):
             outputs = choose(inputs[0], bodies, nest.buffers)
         else:
-            loop = repeat(*bodies, inputs[:count], nest.buffers)  # type: ignore[call-arg]
+            loop = repeat(bodies[0], bodies[1], inputs[:count], nest.buffers)
             outputs = [*loop.op.outputs[:count], loop.count]
         new = bodies[0].nest
         assert new is not None

@@ -76,13 +76,13 @@ class _Replay:
 
 def replayed(
     steps: Sequence[Applied],
-    ys: Sequence[EagerTensor],
+    ys: Sequence[Any],
     seeds: Sequence[Any],
-    groups: Sequence[Sequence[EagerTensor]],
+    groups: Sequence[Sequence[Any]],
 ) -> list[Any] | None:
     """The gradient of each group of tensors, or None if it must be found op by op."""
     numbers: dict[Any, int] = {}
-    number, parts = numbers.setdefault, []
+    number, parts = numbers.setdefault, list[Any]()
     for step in steps:
         if type(step.recipe) is not Recipe or step.custom_gradient or step.recipe.on_host:
             return None

@@ -250,7 +250,7 @@ class GradientTape:
         self, target: Tensor, shape: Tensor, sources: Sequence[Any], otherwise: Any
     ) -> list[Any]:
         """For each source, the gradients from each element of the target's last axes, stacked."""
-        count, connected = ops.reduce_prod(shape), []
+        count, connected = ops.reduce_prod(shape), list[bool]()
 
         def row(at: Tensor) -> list[Tensor]:
             seed = ops.reshape(ops.one_hot(at, count, dtype=target.dtype), shape)

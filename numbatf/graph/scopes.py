@@ -45,7 +45,8 @@ class name_scope:
 
     def __exit__(self, *exception: object) -> None:
         if (entered := self._outer.pop()) is not None:
-            graph, graph.scopes.name = entered
+            graph, outer = entered
+            graph.scopes.name = outer
             defaults.pop(defaults.stacks.graphs, graph)
 
 

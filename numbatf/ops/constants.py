@@ -52,7 +52,7 @@ def constant(
         if not all(isinstance(x, Concrete) for x in nest.flatten(value) if ops.is_tensor(x)):
             raise TypeError("tf.constant takes no tensors; use tf.convert_to_tensor or tf.stack")
         with EAGER.entered():
-            tensor = ops.convert_to_tensor(value, dtype)
+            tensor: Any = ops.convert_to_tensor(value, dtype)
         value, dtype = tensor.array, tensor.dtype
     array, found = literals.as_array(value, dtype and dtypes.as_dtype(dtype).base_dtype)
     if shape is not None:

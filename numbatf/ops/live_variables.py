@@ -25,7 +25,7 @@ from numbatf.runtime.executing import MACHINE
 from numbatf.runtime.plan import Frontier, aligned_copy
 
 
-class ResourceVariable(Concrete, variables.Variable):  # type: ignore[misc]
+class ResourceVariable(Concrete, variables.Variable):
     """What `tf.Variable` makes when execution is eager. It has its value from the start."""
 
     _is_resource = True
@@ -110,7 +110,7 @@ class ResourceVariable(Concrete, variables.Variable):  # type: ignore[misc]
         cell.version += 1
 
     @property
-    def _variable(self) -> Tensor:  # type: ignore[override]
+    def _variable(self) -> Tensor:
         return self._as_tensor(True)
 
     @property

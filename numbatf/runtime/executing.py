@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import threading
 import weakref
@@ -22,12 +23,13 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation, Tensor, user_line
 from numbatf.ir.views import is_whole
+from numbatf.runtime import unplanned
 from numbatf.runtime.plan import Frontier, Machine, Stage, remember
 from numbatf_kernels import threads
 
 T = TypeVar("T")
 
-_MOST_RECIPES = 4096
+_MOST_RECIPES = 8192  # of about 11 kB each
 _MOST_BOUND = 16  # elements of an input that shapes the result, for it to be part of the key
 _RESHAPES = frozenset({"Identity", "StopGradient", "Reshape", "ExpandDims", "Squeeze"})
 _TENSORS, _LISTS = frozenset({EagerTensor, Reading}), (list, tuple)
@@ -76,11 +78,14 @@ def restart_generators() -> None:
 class Recipe(Frontier):
     """One op, for inputs of given dtypes and shapes."""
 
-    reuses_code = True
+    reuses_code = may_fold = True
 
-    def __init__(self, definition: Op, inputs: Sequence[Any], attrs: dict[str, Any]) -> None:
+    def __init__(
+        self, definition: Op, inputs: Sequence[Any], attrs: dict[str, Any], on_host: bool = False
+    ) -> None:
+        """One that is `on_host` is never planned, and serves all shapes."""
         arguments, graph = definition.each_input(len(inputs)), Graph()
-        self.on_host = _is_for_host(definition, inputs)
+        self.on_host = on_host
         self.bound: dict[int, np.ndarray] = {}
         """The inputs whose values are part of the plan."""
         self.passed: list[int] = []
@@ -240,20 +245,46 @@ _recipes: dict[Hashable, Recipe] = {}
 
 
 def _recipe(definition: Op, inputs: Sequence[Any], attrs: dict[str, Any], key: Any) -> Recipe:
-    """The recipe for a call whose key is not known, or that has none."""
+    """The recipe for a call whose key is new. With no key, one that serves all shapes."""
+    on_host = key is None or _is_for_host(definition, inputs)
     # Each call makes a new table, queue or iterator. A dataset's errors name its own line.
     if "shared_name" in definition.attrs or definition.name.endswith(("Dataset", "DatasetV2")):
-        return Recipe(definition, inputs, attrs)
-    if _is_for_host(definition, inputs):  # where one recipe serves all shapes
+        return Recipe(definition, inputs, attrs, on_host)
+    if on_host:
         key = definition, _frozen(attrs), *(x.dtype.name for x in inputs)
     recipes = next((x._recipes for x in inputs if type(x) not in _TENSORS), _recipes)
     found = recipes.get(key)
     if found is None:
-        found = Recipe(definition, inputs, attrs)
+        found = Recipe(definition, inputs, attrs, on_host)
         # A function holds on to what it has captured, which may be large.
         if not any(callable(item) or hasattr(item, "body") for item in attrs.values()):
             remember(recipes, key, found, _MOST_RECIPES)
     return found
+
+
+_met: set[int] = set()  # the hashes of the calls that have had their one run without a plan
+
+
+def _first_run(
+    definition: Op, inputs: Sequence[Any], attrs: dict[str, Any], key: Any
+) -> tuple[Recipe, list[np.ndarray] | None]:
+    """A recipe for a new call, and the results if they could be had without planning it."""
+    is_small = all(x._peek().size <= unplanned.MOST_ELEMENTS for x in inputs)
+    is_pure = not (definition.stateful or definition.check_rule or _is_for_host(definition, inputs))
+    if is_small and is_pure and hash(key) not in _met:
+        if len(_met) > 16 * _MOST_RECIPES:
+            _met.clear()
+        _met.add(hash(key))
+        loose = None
+        with contextlib.suppress(errors.InvalidArgumentError):  # some ops must know a shape
+            loose = _recipe(definition, inputs, attrs, None)
+        if loose is not None and loose.may_fold:
+            static = definition.static_places(len(inputs))
+            results = unplanned.folded(loose.op, [x.array for x in inputs], static)
+            if results is not None:
+                return loose, results
+            loose.may_fold = False
+    return _recipe(definition, inputs, attrs, key), None
 
 
 def execute(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> Any:
@@ -266,7 +297,9 @@ def execute(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> 
             if inputs is None:
                 return NotImplemented
             break
-    parts, arrays, recipes = [definition], [], _recipes
+    parts: list[Any] = [definition]
+    arrays: list[Any] = []
+    recipes = _recipes
     for x in inputs:
         if type(x) in _TENSORS:
             parts += x.dtype.name, x.sizes
@@ -288,10 +321,14 @@ def execute(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> 
         recipe = recipes.get(key := tuple(parts))
     except TypeError:  # an attribute is a list
         recipe = recipes.get(key := _frozen(parts))
-    recipe = recipe or _recipe(definition, inputs, attrs, key)
+    results = None
     try:
+        if recipe is None:
+            recipe, results = _first_run(definition, inputs, attrs, key)
         stage = recipe.stage
-        if is_seeded and "shared_name" not in attrs:
+        if results is not None:
+            arrays = results
+        elif is_seeded and "shared_name" not in attrs:
             arrays = [inputs[at].array for at in recipe.passed]
             arrays = recipe.draw(arrays, attrs["seed"] or 0, attrs["seed2"] or 0)
         elif stage is not None and stage.is_current(MACHINE):
@@ -301,7 +338,8 @@ def execute(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> 
         else:  # what it returns may share memory with what it gets, which a variable must not
             arrays = recipe.compute([inputs[at].array for at in recipe.passed])
     except (errors.OpError, MemoryError) as error:
-        recipe.op._line = user_line()
+        if recipe is not None:
+            recipe.op._line = user_line()
         raise errors.for_caller(error) from error.__cause__
     if recipe.gives_one:
         result: Any = EagerTensor(arrays[0], recipe.dtypes[0])

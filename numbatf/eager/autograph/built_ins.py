@@ -39,7 +39,7 @@ def _extreme(among_all: Callable[..., Tensor], *values: Any) -> Tensor:
     return among_all(values[0] if len(values) == 1 else list(values))
 
 
-_FOR_TENSORS: dict[Any, Callable[..., Any]] = {
+_FOR_TENSORS: dict[Any, Any] = {
     len: _len,
     int: functools.partial(_number, dtypes.int32),
     float: functools.partial(_number, dtypes.float32),
@@ -50,7 +50,7 @@ _FOR_TENSORS: dict[Any, Callable[..., Any]] = {
         x, direction="DESCENDING" if reverse else "ASCENDING"
     ),
 }
-_FOR_DATASETS: dict[Any, Callable[..., Any]] = {
+_FOR_DATASETS: dict[Any, Any] = {
     len: lambda dataset: dataset.cardinality(),
     enumerate: lambda dataset, start=0: dataset.enumerate(start),
     zip: lambda *datasets: datasets[0].zip(datasets),

@@ -180,10 +180,11 @@ def _add_results(
             leaves[side] = _leaves(name, pair[side])
             bodies[side].results += structure.tensors_of(x for x in leaves[side] if x is not None)
     try:
-        nest.assert_same_structure(*pair, check_types=False)
+        nest.assert_same_structure(pair[0], pair[1], check_types=False)
         if [x is None for x in leaves[0]] != [x is None for x in leaves[1]]:
             raise ValueError("only one is None")
-        structure.check_alike(*([x for x in own if x is not None] for own in leaves), "they")
+        first, second = ([x for x in own if x is not None] for own in leaves)
+        structure.check_alike(first, second, "they")
     except (TypeError, ValueError) as error:
         raise TypeError(f"{shown} must be alike in the main and else branches: {error}") from None
     return pair[0], leaves[0]

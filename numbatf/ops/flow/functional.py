@@ -92,7 +92,7 @@ def vectorized_map(fn: Callable[[Any], Any], elems: Any) -> Any:
     with ops.name_scope(None, "vectorized_map", nest.flatten(elems)):
         sweep, made = _Sweep(fn, elems), []
         if sweep.tensors[0].graph.is_eager and get_default_graph().is_eager:
-            rows = [fn(sweep.row(turn)) for turn in range(sweep.count)]
+            rows = [fn(sweep.row(turn)) for turn in range(sweep.length or 0)]
             return nest.map_structure(lambda *own: ops.stack(own), *rows)
 
         def step(turn: Tensor, unused: Tensor) -> Tensor:

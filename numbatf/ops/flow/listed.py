@@ -76,7 +76,10 @@ class EagerTensorArray(TensorArray):
 
     def _in_graph(self) -> TensorArray:
         """The same elements, in an array that can pass through a cond or a loop."""
-        options = {"infer_shape": self._infer_shape, "element_shape": TensorShape(self._element[0])}
+        options: Any = {
+            "infer_shape": self._infer_shape,
+            "element_shape": TensorShape(self._element[0]),
+        }
         array = TensorArray(self.dtype, len(self._items), self.dynamic_size, **options)
         for at, item in enumerate(self._items):
             array = array if item is None else array.write(at, item)
