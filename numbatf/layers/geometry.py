@@ -90,7 +90,7 @@ class Windowed:
         batch, space, depth = self._split(TensorShape(shape).with_rank(self.rank + 2).as_list())
         lost = [span - 1 if self.padding == "valid" else 0 for span in spans]
         space = [
-            None if size is None else -(-(size - edge) // stride)
+            None if size is None else max(0, -(-(size - edge) // stride))
             for size, edge, stride in zip(space, lost, self.strides, strict=True)
         ]
         return TensorShape(self._arrange(batch, space, channels or depth))

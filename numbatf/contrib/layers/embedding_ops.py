@@ -12,6 +12,7 @@ from numbatf.layers.specs import known_size
 from numbatf.nn import (
     embedding_lookup_sparse as embedding_lookup_sparse_with_distributed_aggregation,
 )
+from numbatf.ops.segmenting.buckets import bucketize
 from numbatf.ops.text import crossing, hashes
 
 __all__ = [
@@ -30,18 +31,6 @@ __all__ = [
 SPARSE_FEATURE_CROSS_DEFAULT_HASH_KEY = hashes.SEED
 # What an empty row is hashed as. Trained weights depend on these values.
 _EMPTY_TEXT, _EMPTY_NUMBER = "6ZxWzWOHxZ", 1288896567
-
-
-def bucketize(input_tensor: Any, boundaries: Sequence[float], name: str | None = None) -> Any:
-    """For each element, how many of the sorted boundaries are at or below it."""
-    if list(boundaries) != sorted(boundaries):
-        raise ValueError(f"boundaries must be sorted, but are {boundaries}")
-    with ops.name_scope(name, "Bucketize", [input_tensor]) as scope:
-        values = ops.convert_to_tensor(input_tensor)
-        values = values if values.dtype.is_floating else ops.cast(values, dtypes.float64)
-        edges = ops.cast(ops.constant(list(boundaries), dtypes.float32), values.dtype.base_dtype)
-        found = ops.searchsorted([edges], ops.reshape(values, [1, -1]), "right")
-        return ops.reshape(found, ops.shape(values), scope)
 
 
 def sparse_feature_cross(

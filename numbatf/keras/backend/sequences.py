@@ -87,7 +87,7 @@ def _unrolled(
 def _looped(
     advance: Advance, leaves: list[Any], states: Any, keep_all: bool, is_masked: bool
 ) -> tuple[Any, Any, Any]:
-    # A trial step makes the weights outside the loop, and tells the outputs' shapes. Nothing reads it.
+    # A trial step, which nothing reads, makes the weights outside the loop and tells the shapes.
     sample, after = advance([x[0] for x in leaves], None, states)
     # A plain cell's output is its first state, which the loop need not carry twice.
     is_state = not is_masked and bool(after) and sample is after[0]

@@ -5,6 +5,7 @@ from numbatf.keras.engine.inputs import *
 from numbatf.keras.engine.layer import InputSpec, Layer
 from numbatf.keras.layers.activation import *
 from numbatf.keras.layers.attention import *
+from numbatf.keras.layers.bidirectional import *
 from numbatf.keras.layers.cells import *
 from numbatf.keras.layers.conv_lstm import *
 from numbatf.keras.layers.convolutional import *
@@ -18,5 +19,7 @@ from numbatf.keras.layers.recurrent import *
 from numbatf.keras.layers.reshaping import *
 from numbatf.keras.layers.rnn import *
 from numbatf.keras.layers.wrappers import *
+from numbatf.lazy import attach as _attach
 
+__getattr__, __dir__ = _attach(__name__)
 serialize, deserialize = _LAYERS.serialize, _LAYERS.deserialize

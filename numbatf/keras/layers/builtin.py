@@ -8,6 +8,7 @@ from numbatf.keras.backend.arrays import layout
 from numbatf.keras.defaults import floatx
 from numbatf.keras.engine.layer import Layer, keras_arguments
 from numbatf.keras.serialization import serialize_keras_object
+from numbatf.runtime.modes import executing_eagerly
 
 # Arguments of newer Keras versions, which ask for nothing as long as they are None.
 _NEWER = ("lora_alpha", "lora_rank", "quantization_config")
@@ -73,9 +74,9 @@ class Builtin(Layer):
         return config | {key: serialize_keras_object(getattr(self, key)) for key in keys}
 
     def _seed(self) -> int | None:
-        """The seed for one more random op."""
-        if self.seed is None:
-            return None
+        """The seed for one more random op. An eager op with the same seed draws on by itself."""
+        if self.seed is None or executing_eagerly():
+            return self.seed
         self._seeds_used += 1
         return self.seed + self._seeds_used - 1
 

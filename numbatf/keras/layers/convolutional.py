@@ -82,6 +82,11 @@ class _Conv(convolutions.Conv, Builtin):
         self.input_spec = InputSpec(min_ndim=self.rank + 2)
 
     def build(self, input_shape: Any) -> None:
+        if 0 in self.compute_output_shape(input_shape).as_list()[-self.rank - 1 :]:
+            raise ValueError(
+                f"The input of layer {self.name}, of shape {input_shape}, is too small for a "
+                f"kernel of size {self.kernel_size}. Shrink it less, or use padding='same'"
+            )
         super().build(input_shape)
         self.input_spec = InputSpec(min_ndim=self.rank + 2, axes=self.input_spec.axes)
 

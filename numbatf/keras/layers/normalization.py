@@ -11,6 +11,7 @@ from numbatf.keras.layers.builtin import ShapeKeeping, axes_of, positive, resolv
 from numbatf.keras.layers.wrappers import Wrapper
 from numbatf.layers import batch_norm
 from numbatf.layers.core import static_flag
+from numbatf.layers.geometry import with_defaults
 from numbatf.layers.specs import InputSpec, known_size, sizes_of
 
 __all__ = [
@@ -70,6 +71,12 @@ class BatchNormalization(batch_norm.BatchNormalization, ShapeKeeping):
     def get_config(self) -> dict[str, Any]:
         keys = ["renorm", "renorm_clipping", "renorm_momentum"] if self.renorm else []
         return super().get_config() | {key: getattr(self, key) for key in keys}
+
+
+class SyncBatchNormalization(BatchNormalization):
+    """The older name for a BatchNormalization that is `synchronized`."""
+
+    __init__ = with_defaults(BatchNormalization.__init__, synchronized=True)
 
 
 class _PerExample(ShapeKeeping):

@@ -1,11 +1,11 @@
-"""RNN, which runs a cell over sequences, and Bidirectional, which runs two RNNs."""
+"""RNN, which runs a cell over sequences."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from numbatf import ops
+from numbatf import eager, ops
 from numbatf.graph import nest
 from numbatf.graph.shapes import TensorShape
 from numbatf.keras.backend.sequences import rnn
@@ -15,20 +15,31 @@ from numbatf.keras.engine.layer import Layer
 from numbatf.keras.engine.symbols import map_shapes
 from numbatf.keras.layers import cells
 from numbatf.keras.layers.builtin import Builtin, is_ragged
-from numbatf.keras.layers.wrappers import Wrapper, build_inner, inner_layer
-from numbatf.keras.serialization import is_built_in, serialize_keras_object
+from numbatf.keras.layers.wrappers import build_inner, inner_layer
 from numbatf.layers.specs import InputSpec, check_inputs
 from numbatf.recurrent import batches
-from numbatf.tracking import untracked
+from numbatf.runtime.modes import executing_eagerly
 
-__all__ = ["RNN", "Bidirectional"]
+__all__ = ["RNN"]
 
 
-def _listed(given: Any) -> list[Any]:
+def listed(given: Any) -> list[Any]:
+    """Nothing, one thing or several, as a list."""
     return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
 
 
-class _Recurring(Builtin):
+class _Compiled:
+    """A layer's loop as a tf.function, and the settings that its traces hold for."""
+
+    settings: Any = None
+    run: Any = None
+
+    def __reduce__(self) -> Any:
+        """A copy of the layer has other weights, so it starts with no traces."""
+        return _Compiled, ()
+
+
+class Recurring(Builtin):
     """Takes its initial states and constants by name, or in a list after the sequences."""
 
     supports_masking = True
@@ -38,8 +49,8 @@ class _Recurring(Builtin):
         self, inputs: Any, initial_state: Any = None, constants: Any = None, **kwargs: Any
     ) -> Any:
         if constants is not None:
-            self._num_constants = len(_listed(constants))
-        extras = _listed(initial_state) + _listed(constants)
+            self._num_constants = len(listed(constants))
+        extras = listed(initial_state) + listed(constants)
         if extras and all(hasattr(x, "_keras_history") for x in nest.flatten(extras)):
             # A functional model then sees them as inputs of this layer.
             return super().__call__([inputs, *extras], **kwargs)
@@ -51,9 +62,9 @@ class _Recurring(Builtin):
     def _parted(self, inputs: Any, states: Any, constants: Any) -> tuple[Any, list[Any], list[Any]]:
         """The sequences, the initial states and the constants."""
         if not isinstance(inputs, list):
-            return inputs, _listed(states), _listed(constants)
+            return inputs, listed(states), listed(constants)
         end = len(inputs) - self._num_constants
-        return inputs[0], inputs[1:end] or _listed(states), inputs[end:] or _listed(constants)
+        return inputs[0], inputs[1:end] or listed(states), inputs[end:] or listed(constants)
 
     def get_config(self) -> dict[str, Any]:
         count = {"num_constants": self._num_constants} if self._num_constants else {}
@@ -78,7 +89,7 @@ class _Recurring(Builtin):
         raise NotImplementedError
 
 
-class RNN(_Recurring):
+class RNN(Recurring):
     """Runs a cell, or a list of them, over sequences [batch, time, ...].
 
     A cell has `state_size`, and `call(inputs, states)` that gives the output and the next states.
@@ -113,12 +124,13 @@ class RNN(_Recurring):
         self.cell: Any = cells.StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
         cells.check_cell(self.cell)
         self._remember(locals(), "cell")
+        self._compiled = _Compiled()
 
     @property
     def states(self) -> Any:
         """A stateful layer's variables, and otherwise a None for each state."""
         if self._states is None:
-            return _listed(nest.map_structure(lambda _: None, self._state_sizes))
+            return listed(nest.map_structure(lambda _: None, self._state_sizes))
         return self._states
 
     @states.setter
@@ -127,7 +139,7 @@ class RNN(_Recurring):
 
     @property
     def _state_sizes(self) -> list[Any]:
-        return _listed(self.cell.state_size)
+        return listed(self.cell.state_size)
 
     def _axes(self, shape: Any) -> tuple[Any, Any, list[Any]]:
         """The batch size, the number of steps and the rest."""
@@ -187,7 +199,7 @@ class RNN(_Recurring):
         first = nest.flatten(inputs)[0]
         dtype = first.dtype if first.dtype.is_floating else self.compute_dtype
         batch_size = batches.size_along(first, int(self.time_major))
-        return _listed(cells.first_state(self.cell, None, batch_size, dtype))
+        return listed(cells.first_state(self.cell, None, batch_size, dtype))
 
     def reset_states(self, states: Any = None) -> None:
         if not self.stateful:
@@ -202,7 +214,7 @@ class RNN(_Recurring):
                 start = cells.first_state(
                     self.cell, None, self._batch_size, self.dtype_policy.variable_dtype
                 )
-                self.states = nest.map_structure(lambda x: variable(x, x.dtype), _listed(start))
+                self.states = nest.map_structure(lambda x: variable(x, x.dtype), listed(start))
             if states is None:
                 return
         held = nest.flatten(self._states)
@@ -254,7 +266,8 @@ class RNN(_Recurring):
             mask = ops.sequence_mask(lengths, ops.shape(inputs)[1])
         check_inputs(self._sequence_spec, inputs, self.name)
         states = self._starting_states(inputs, states)
-        output, states = self._scan(inputs, states, mask, constants, training)
+        scan = self._eager_scan() if executing_eagerly() else self._scan
+        output, states = scan(inputs, states, mask, constants, training)
         if self.stateful:
             pairs = zip(nest.flatten(self._states), nest.flatten(states), strict=True)
             self.add_update([old.assign(ops.cast(new, old.dtype.base_dtype)) for old, new in pairs])
@@ -265,6 +278,22 @@ class RNN(_Recurring):
         if not self.return_state:
             return output
         return (output if isinstance(output, list) else [output]) + list(states)
+
+    def _eager_scan(self) -> Callable[..., Any]:
+        """`_scan` as one plan, unless a cell is the program's own, which may need eager tensors."""
+        parts = self.cell.cells if type(self.cell) is cells.StackedRNNCells else [self.cell]
+        if not all(type(cell).call is cells.Gated.call for cell in parts):
+            return self._scan
+        settings = [self.go_backwards, self.return_sequences, self.zero_output_for_mask]
+        for cell in parts:
+            settings += cell.dropout, cell.recurrent_dropout, id(cell.activation)
+            settings += map(id, (cell.kernel, cell.recurrent_kernel, cell.bias))
+        if settings != self._compiled.settings:
+            self._compiled.run = eager.function(
+                self._scan, autograph=False, reduce_retracing=not self.unroll
+            )
+            self._compiled.settings = settings
+        return self._compiled.run
 
     def _mask_sample(self, sequences: Any) -> Any:
         """What has the shape of the input's dropout masks, which hold for all steps."""
@@ -310,109 +339,3 @@ class RNN(_Recurring):
             if isinstance(layer, cells.Gated):
                 layer.reset_dropout_mask()
                 layer.reset_recurrent_dropout_mask()
-
-
-_MERGES: dict[str | None, Callable[[Any, Any], list[Any]]] = {
-    "ave": lambda a, b: [(a + b) / 2],
-    "concat": lambda a, b: [ops.concat([a, b], -1)],
-    "mul": lambda a, b: [a * b],
-    "sum": lambda a, b: [a + b],
-    None: lambda a, b: [a, b],
-}
-
-
-class Bidirectional(_Recurring, Wrapper):
-    """Runs a copy of a recurrent layer each way, and merges their outputs."""
-
-    _config_omits = ("weights", "backward_layer")
-
-    def __init__(
-        self,
-        layer: Any,
-        merge_mode: str | None = "concat",
-        weights: Any = None,
-        backward_layer: Any = None,
-        **kwargs: Any,
-    ) -> None:
-        if merge_mode not in _MERGES:
-            raise ValueError(f"merge_mode must be one of {list(_MERGES)}, not {merge_mode!r}")
-        with untracked(self):  # the layer is only a pattern
-            super().__init__(
-                layer, **{"trainable": getattr(layer, "trainable", True)} | kwargs, weights=weights
-            )
-        if not isinstance(backward_layer, Layer | None):
-            raise ValueError(f"backward_layer must be a recurrent layer, not {backward_layer!r}")
-        vars(self)["_backward_config"] = backward_layer and serialize_keras_object(backward_layer)
-        self.forward_layer = self._copy(layer.go_backwards)
-        self.backward_layer = backward_layer or self._copy(not layer.go_backwards)
-        self.merge_mode = merge_mode
-        self.return_sequences, self.return_state = layer.return_sequences, layer.return_state
-        if self.forward_layer.go_backwards == self.backward_layer.go_backwards:
-            raise ValueError("The two layers of a Bidirectional must differ in go_backwards")
-        for key in ("stateful", "return_sequences", "return_state"):
-            if getattr(self.forward_layer, key) != getattr(self.backward_layer, key):
-                raise ValueError(f"The two layers of a Bidirectional must agree in {key}")
-        for way, own in (("forward", self.forward_layer), ("backward", self.backward_layer)):
-            own._name, own.zero_output_for_mask = f"{way}_{own.name}", own.return_sequences
-
-    def _copy(self, go_backwards: bool) -> Any:
-        config = serialize_keras_object(self.layer)
-        config["config"]["go_backwards"] = go_backwards
-        parts = [
-            x for layer in self.layer._flatten_layers() for x in (layer, *vars(layer).values())
-        ]
-        named = [type(x) if hasattr(x, "get_config") else x for x in parts if callable(x)]
-        known = {x.__name__: x for x in named if not is_built_in(x) and hasattr(x, "__name__")}
-        return inner_layer(config, known)
-
-    def get_config(self) -> dict[str, Any]:
-        backward = {"backward_layer": self._backward_config} if self._backward_config else {}
-        return super().get_config() | backward
-
-    def build(self, input_shape: Any = None) -> None:
-        for layer in (self.forward_layer, self.backward_layer):
-            build_inner(layer, input_shape, scoped=True)
-        self.built = True
-
-    def call(
-        self,
-        inputs: Any,
-        training: Any = None,
-        mask: Any = None,
-        initial_state: Any = None,
-        constants: Any = None,
-    ) -> Any:
-        inputs, states, constants = self._parted(inputs, initial_state, constants)
-        if len(states) % 2:
-            raise ValueError(f"Layer {self.name} needs the initial states of both its layers")
-        half, mask = len(states) // 2, nest.flatten(mask)[0]
-        (ahead, *first), (back, *second) = (
-            _listed(layer(inputs, own or None, constants or None, training=training, mask=mask))
-            for layer, own in (
-                (self.forward_layer, states[:half]),
-                (self.backward_layer, states[half:]),
-            )
-        )
-        if self.return_sequences and is_ragged(back):
-            lengths = back.row_lengths()
-            back = ops.RaggedTensor.from_tensor(
-                ops.reverse_sequence(back.to_tensor(), lengths, 1, 0), lengths
-            )
-            merged = _MERGES[self.merge_mode](ahead.flat_values, back.flat_values)
-            outputs = [ahead.with_flat_values(values) for values in merged]
-        else:
-            if self.return_sequences:
-                back = ops.reverse(back, [1 - self.forward_layer.time_major])
-            outputs = _MERGES[self.merge_mode](ahead, back)
-        outputs += first + second
-        return outputs[0] if len(outputs) == 1 else outputs
-
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
-        own, *rest = _listed(self.forward_layer.compute_mask(inputs, mask)) or [None]
-        masks = [own] * (1 if self.merge_mode else 2) + rest * 2
-        return masks[0] if len(masks) == 1 else masks
-
-    def reset_states(self, states: Any = None) -> None:
-        half = len(states or ()) // 2
-        self.forward_layer.reset_states(states and states[:half])
-        self.backward_layer.reset_states(states and states[half:])

@@ -4,6 +4,7 @@ from numbatf.keras.engine.feeding import *
 from numbatf.keras.engine.progress import *
 from numbatf.keras.seeding import set_random_seed
 from numbatf.keras.serialization import *
+from numbatf.keras.utils.ancestry import *
 from numbatf.keras.utils.arrays import *
 from numbatf.keras.utils.drawing import *
 from numbatf.keras.utils.files import *

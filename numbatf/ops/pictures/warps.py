@@ -41,6 +41,13 @@ PROJECT = Op(
     static=["output_shape"],
     dtype=REALS,
 )
+PROJECT_FILLED = Op(
+    "ImageProjectiveTransformV3",
+    "images: dtype, transforms: float32, output_shape: int32, fill_value: float32 -> dtype",
+    attrs={"interpolation": ..., "fill_mode": "CONSTANT"},
+    static=["output_shape"],
+    dtype=REALS,
+)
 
 
 @PROJECT.shape
@@ -48,8 +55,47 @@ def _(images: Shape, transforms: Shape, size: Static) -> Shape:
     return resized_shape(images, size)
 
 
+@PROJECT_FILLED.shape
+def _(images: Shape, transforms: Shape, size: Static, fill: Shape) -> Shape:
+    return resized_shape(images, size)
+
+
+def _brought_inside(at: ir.Value, size: int, fill_mode: str) -> ir.Value:
+    """Where a place along an axis of so many pixels is read from."""
+    if choice(fill_mode, "fill_mode", "CONSTANT", "NEAREST", "REFLECT", "WRAP") == "CONSTANT":
+        return at
+    if fill_mode == "REFLECT":
+        at = ir.select(at < 0, -1 - at, at)
+        at = at - 2 * size * ir.apply("floor", at / (2 * size))
+        at = ir.select(at >= size, 2 * size - 1 - at, at)
+    elif fill_mode == "WRAP" and size > 1:
+        at = ir.select(at.eq(size - 1), at, at - size * ir.apply("floor", at / (size - 1)))
+    return ir.minimum(ir.maximum(at, 0), size - 1)
+
+
 @PROJECT.lowering
 def _(images: ir.Value, transforms: ir.Value, _: Any, *, out: Known, interpolation: str) -> Any:
+    return _projected(images, transforms, out, interpolation, "CONSTANT", 0)
+
+
+@PROJECT_FILLED.lowering
+def _(
+    images: ir.Value,
+    transforms: ir.Value,
+    _: Any,
+    fill: ir.Value,
+    *,
+    out: Known,
+    interpolation: str,
+    fill_mode: str,
+) -> Any:
+    fill = ir.cast(fill, images.dtype)
+    return _projected(images, transforms, out, interpolation, fill_mode, fill)
+
+
+def _projected(
+    images: ir.Value, transforms: ir.Value, out: Known, interpolation: str, mode: str, fill: Any
+) -> ir.Value:
     if transforms.shape not in ((1, 8), (out[0], 8)):
         raise ValueError(
             f"transforms must be [1, 8] or [{out[0]}, 8], not {list(transforms.shape)}"
@@ -61,12 +107,13 @@ def _(images: ir.Value, transforms: ir.Value, _: Any, *, out: Known, interpolati
     row, column = (ir.cast(ir.iota((1, *out[1:3], 1), axis), np.float32) for axis in (1, 2))
     depth = t[6] * column + t[7] * row + 1
     x, y = ((t[at] * column + t[at + 1] * row + t[at + 2]) / depth for at in (0, 3))
+    y, x = _brought_inside(y, images.shape[1], mode), _brought_inside(x, images.shape[2], mode)
     # All that is well outside, or NaN, moves to one place just outside.
     y, x = (ir.select((at > -2) & (at < max(images.shape[1:3])), at, -2) for at in (y, x))
 
     def pixels(y: ir.Value, x: ir.Value) -> ir.Value:
         is_inside = (y >= 0) & (y < images.shape[1]) & (x >= 0) & (x < images.shape[2])
-        return ir.select(is_inside, pixels_at(images, ir.iota((out[0], 1, 1, 1), 0), y, x), 0)
+        return ir.select(is_inside, pixels_at(images, ir.iota((out[0], 1, 1, 1), 0), y, x), fill)
 
     if choice(interpolation, "interpolation", "NEAREST", "BILINEAR") == "NEAREST":
         return pixels(rounded(y), rounded(x))
@@ -79,13 +126,22 @@ def _(images: ir.Value, transforms: ir.Value, _: Any, *, out: Known, interpolati
     return ir.cast((top + 1 - y) * line(top) + (y - top) * line(top + 1), images.dtype)
 
 
-@PROJECT.gradient
-def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
+def _warped_back(op: Operation, dy: Tensor) -> list[Tensor | None]:
     """TensorFlow's estimate: the gradient, warped back."""
-    images, transforms, _ = op.inputs
+    images, transforms, _, *fill = op.inputs
     back = matrices_to_flat_transforms(ops.matrix_inverse(flat_transforms_to_matrices(transforms)))
     size = ops.shape(images)[1:3]
-    return [PROJECT(dy, back, size, interpolation=op.attrs["interpolation"]), None, None]
+    options = {key: op.attrs[key] for key in op.attrs.keys() & {"interpolation", "fill_mode"}}
+    dx = (
+        PROJECT_FILLED(dy, back, size, 0.0, **options)
+        if fill
+        else PROJECT(dy, back, size, **options)
+    )
+    return [dx] + [None] * (len(op.inputs) - 1)
+
+
+PROJECT.gradient(_warped_back)
+PROJECT_FILLED.gradient(_warped_back)
 
 
 def _rows(values: Any, rank: int, what: str) -> Tensor:
@@ -122,7 +178,8 @@ def transform(
         return ops.squeeze(result, added) if added else result
 
 
-def _affine(entries: Sequence[Any]) -> Tensor:
+def affine(entries: Sequence[Any]) -> Tensor:
+    """Transforms from their first six entries, of which the third is a vector."""
     zeros = ops.zeros_like(entries[2])
     return ops.stack([entry + zeros for entry in (*entries, 0, 0)], 1)
 
@@ -135,14 +192,14 @@ def angles_to_projective_transforms(
         angles = _rows(angles, 1, "angles")
         cos, sin, y, x = ops.cos(angles), ops.sin(angles), image_height - 1, image_width - 1
         right, down = (x - (cos * x - sin * y)) / 2, (y - (sin * x + cos * y)) / 2
-        return _affine([cos, -sin, right, sin, cos, down])
+        return affine([cos, -sin, right, sin, cos, down])
 
 
 def translations_to_projective_transforms(translations: Any, name: str | None = None) -> Tensor:
     """The transforms that move an image by [right, down]."""
     with ops.name_scope(name, "translations_to_projective_transforms"):
         moves = _rows(translations, 2, "translations")
-        return _affine([1, 0, -moves[:, 0], 0, 1, -moves[:, 1]])
+        return affine([1, 0, -moves[:, 0], 0, 1, -moves[:, 1]])
 
 
 def rotate(

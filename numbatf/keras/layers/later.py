@@ -1,0 +1,3 @@
+"""The layers that load on first use."""
+
+from numbatf.keras.layers.preprocessing import *
