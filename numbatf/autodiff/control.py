@@ -41,7 +41,12 @@ class _Backward(Body):
         outputs: Iterable[tuple[DType, Shape]],
     ) -> Operation:
         if definition.shape_only and len(inputs) == 1 and inputs[0].graph is self.forward:
-            # Made there, so that the shape is kept and not the tensor.
+            # Made there, so that the shape is kept and not the tensor. A second gradient must find
+            # the same op, or a tape would run the loop again, effects and all, to get its value.
+            for op in inputs[0].consumers():
+                is_same = op.definition is definition and op.attrs == attrs
+                if is_same and op.graph is self.forward and not op.control_inputs:
+                    return op
             with self.forward.building():
                 return self.forward.add_op(definition, name, inputs, attrs, outputs)
         return super().add_op(definition, name, inputs, attrs, outputs)
