@@ -1,5 +1,7 @@
 """Saving and restoring variables. All that this exports is in tf.train."""
 
+from numbatf.checkpoints.managers import *
+from numbatf.checkpoints.objects import *
 from numbatf.checkpoints.readers import *
 from numbatf.checkpoints.saver import *
 from numbatf.checkpoints.starting import *

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -90,6 +91,23 @@ class Iterator(Described):
         except errors.OpError as error:
             raise errors.for_caller(error) from error.__cause__
 
+    def _serialize_to_tensors(self) -> dict[str, np.ndarray]:
+        """A checkpoint has how many elements were taken."""
+        cursor = self._cursor
+        return {} if cursor is None else {"POSITION": np.array(cursor.taken - len(cursor.peeked))}
+
+    def _restore_from_tensors(self, tensors: dict[str, np.ndarray]) -> None:
+        """Goes through the dataset again as far as that."""
+        state, context = self._iterator_resource.array.item(), consuming.eager_context()  # type: ignore[attr-defined]
+        position = int(tensors["POSITION"])
+        if (cursor := state.cursor(context)).taken > position or cursor.peeked:
+            state.start(cursor.source, context)
+            self._cursor = cursor = state.cursor(context)
+        while cursor.taken < position:
+            with contextlib.suppress(errors.InvalidArgumentError):  # it was reported at the time
+                if self.next_arrays() is None:
+                    break
+
     def __iter__(self) -> Iterator:
         return self
 
@@ -169,6 +187,9 @@ class NumpyIterator:
         if any(hasattr(x, "element_spec") for x in structure.leaves(spec)):
             raise TypeError(f"as_numpy_iterator() cannot give elements that hold datasets: {spec}")
         self._iterator, self._make = iter(dataset), _maker(spec, _as_array)
+
+    def _trackable_children(self, save_type: str = "checkpoint") -> dict[str, Any]:
+        return {"iterator": self._iterator}
 
     def __iter__(self) -> NumpyIterator:
         return self

@@ -187,6 +187,13 @@ class MutableHashTable(_Stored):
         with self._scope(name, "lookup_table_remove"):
             return table_ops.REMOVE(self.resource_handle, self._keys(keys))
 
+    def _serialize_to_tensors(self) -> dict[str, Tensor]:
+        return dict(zip(("table-keys", "table-values"), self.export(), strict=True))
+
+    def _restore_from_tensors(self, tensors: dict[str, Any]) -> Operation:
+        keys = ops.constant(tensors["table-keys"], self.key_dtype)
+        return table_ops.IMPORT(self.resource_handle, keys, tensors["table-values"])
+
 
 class MutableDenseHashTable(MutableHashTable):
     """A MutableHashTable. The two special keys and the number of buckets are hints."""

@@ -22,6 +22,8 @@ __all__ = [
 ]
 
 CONTAINERS = (list, tuple, dict)
+ANY_NAME = object()
+"""The key of a restoration that is for every child to come."""
 
 Restoration = Callable[[Any], Any]
 """Gives saved values to a child made after the restore. Returns the object to keep as the child."""
@@ -42,6 +44,11 @@ def is_trackable(value: Any) -> bool:
         or hasattr(kind, "_trackable_children")
         or hasattr(kind, "_serialize_to_tensors")
     )
+
+
+def is_function(value: Any) -> bool:
+    """Whether `value` is a tf.function or a trace of one. Only a SavedModel has such children."""
+    return hasattr(type(value), "get_concrete_function") or hasattr(type(value), "call_flat")
 
 
 def children_of(value: Any) -> dict[Any, Any]:
@@ -115,8 +122,9 @@ class Deferred(dict[Any, Restoration]):
 
     def settle(self, name: Any, child: Any) -> Any:
         """Runs what waits for `name`, if anything does. Returns the object to keep as the child."""
-        if name in self and (isinstance(child, CONTAINERS) or is_trackable(child)):
-            return self.pop(name)(child)
+        if isinstance(child, CONTAINERS) or is_trackable(child):
+            restoration = self.pop(name, None) or self.get(ANY_NAME)
+            return child if restoration is None else restoration(child)
         return child
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -133,7 +141,7 @@ class AutoTrackable(Trackable):
             self._delete_tracking(name)
             value = value.value
         elif self._self_setattr_tracking and not name.startswith("_self_"):
-            if isinstance(value, CONTAINERS) or is_trackable(value):
+            if isinstance(value, CONTAINERS) or is_trackable(value) or is_function(value):
                 value = self._track_trackable(value, name, overwrite=True)
             elif vars(self).get(name) is not None:
                 self._delete_tracking(name)

@@ -1,7 +1,10 @@
 """tf.train, as TensorFlow 2 has it."""
 
+from numbatf.checkpoints.objects import CheckpointV2 as Checkpoint
 from numbatf.train import (
     BytesList,
+    CheckpointManager,
+    CheckpointOptions,
     ClusterDef,
     ClusterSpec,
     Coordinator,

@@ -33,6 +33,7 @@ class Cursor:
         self._stream: Stream | None = elements(source.items(self.walk))
         self.peeked: list[Element] = []
         """An element that has been taken from the stream, and comes next."""
+        self.source, self.taken = source, 0
 
     def next(self, context: RunContext) -> Element | None:
         """The next element, or None at the end."""
@@ -45,6 +46,7 @@ class Cursor:
                 raise context.error(message, errors.FailedPreconditionError)
             item = next(stream, None)
             self._stream = stream  # an exception ends a generator, which must not pass for its end
+            self.taken += item is not None
         if self.walk.is_over:
             message = "The iterator was initialized again, or its Session was closed, meanwhile"
             raise context.error(message, errors.CancelledError)
