@@ -65,21 +65,6 @@ def has_effects(op: Operation) -> bool:
     return op.definition.writes or (op.definition.stateful and uses_state)
 
 
-def write(
-    library: Any,
-    name: str,
-    ops: Iterable[Operation],
-    arguments: Sequence[Sequence[Tensor]],
-    results: Sequence[Tensor],
-) -> Any:
-    """Adds a function to a library, and returns it. An argument may stand for several tensors."""
-    writer = FunctionWriter(library, name)
-    for group in arguments:
-        writer.argument(slot_of(group[0]), *group)
-    writer.ops(ops, results)
-    return writer.finish([(writer.value(y), _value_slot(y)) for y in results])
-
-
 class FunctionWriter(NodeWriter):
     """Collects nodes that name their inputs as a graph's do, and then makes a function of them."""
 
@@ -154,6 +139,10 @@ class FunctionWriter(NodeWriter):
             if op in needed and not (op.outputs and op.outputs[0] in self._tensors):
                 self._op(op)
 
+    def gradient_name(self, op: Operation) -> str:
+        """The name under which an op's custom gradient is to be found."""
+        return f"CustomGradient-{self.name}-{op._id}"
+
     def _op(self, op: Operation) -> None:
         if op.type in _CALL_PYTHON and not self._may_call_python:
             raise ValueError(
@@ -191,6 +180,8 @@ class FunctionWriter(NodeWriter):
         else:
             attributes.write_all(node, op)
             node.attr.pop("_class", None)
+        if hasattr(op, "custom_gradient"):  # which must not give way to the op's own unnoticed
+            node.attr["_gradient_op_type"].s = self.gradient_name(op).encode()
         if op.type in REWRITES:
             REWRITES[op.type](op, node, self.graph, self._library)
         count = len(self.graph.node)

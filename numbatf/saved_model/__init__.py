@@ -1,5 +1,6 @@
 """tf.saved_model"""
 
+from numbatf.lazy import attach as _attach
 from numbatf.saved_model import (
     builder,
     constants,
@@ -18,3 +19,5 @@ from numbatf.saved_model.signature_constants import *
 from numbatf.saved_model.signature_def_utils import *
 from numbatf.saved_model.tag_constants import *
 from numbatf.saved_model.utils import *
+
+__getattr__, __dir__ = _attach(__name__)

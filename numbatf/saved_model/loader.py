@@ -15,11 +15,15 @@ from numbatf.saved_model import constants
 from numbatf.support import disk
 
 _FILES = constants.SAVED_MODEL_FILENAME_PB, constants.SAVED_MODEL_FILENAME_PBTXT
-_INIT_SIGNATURE = "__saved_model_init_op"  # where TensorFlow 2 names the main op
+INIT_SIGNATURE = "__saved_model_init_op"  # where TensorFlow 2 names the main op
 _REACH_OUTSIDE = {
     *("EagerPyFunc", "PyFunc", "PyFuncStateless"),
     *("MergeV2Checkpoints", "SaveSlices", "SaveV2", "WriteFile"),
 }
+
+
+class TagError(ValueError, RuntimeError):
+    """TensorFlow raises the one from a Session's loader, and the other from that of objects."""
 
 
 def variables_path(folder: str) -> str:
@@ -59,13 +63,21 @@ def load(
     would call Python or write a file.
     """
     folder = disk.local(export_dir)
-    meta = _tagged(folder, tag_set(tags))
-    assets = _assets(meta, folder)
+    return load_meta_graph(
+        sess, tagged(folder, tag_set(tags)), folder, import_scope, **saver_kwargs
+    )
+
+
+def load_meta_graph(
+    sess: Session, meta: Any, folder: str, import_scope: str | None = None, **saver_kwargs: Any
+) -> Any:
+    """`load`, of a MetaGraph that has been read from the folder."""
+    assets = asset_paths(meta, folder)
     with sess.graph.as_default(), sess.graph.name_scope(import_scope) as scope:
         saver = import_meta_graph(meta, **saver_kwargs)
     starts = [sess.graph.as_graph_element(inside(name, scope)) for name in _main_ops(meta)]
     restores = [] if saver is None else [saver.as_saver_def().restore_op_name]
-    _check_harmless(prune([*starts, *map(sess.graph.as_graph_element, restores)]).ops, folder)
+    check_harmless(prune([*starts, *map(sess.graph.as_graph_element, restores)]).ops, folder)
     if saver is not None:
         saver.restore(sess, variables_path(folder))
     if starts:
@@ -73,7 +85,8 @@ def load(
     return meta
 
 
-def _tagged(folder: str, tags: list[str]) -> Any:
+def tagged(folder: str, tags: list[str] | None) -> Any:
+    """The MetaGraph with these tags, or with None the only one."""
     path = _file_in(folder)
     if path is None:
         hint = ". Pass the folder, not the file" if os.path.isfile(folder) else ""
@@ -83,16 +96,16 @@ def _tagged(folder: str, tags: list[str]) -> Any:
         text = f"{path} has no MetaGraph: it is cut short, or not a SavedModel"
         raise graph_files.CorruptFileError(None, None, text)
     for meta in metas:
-        if set(meta.meta_info_def.tags) == set(tags):
+        if len(metas) == 1 if tags is None else set(meta.meta_info_def.tags) == set(tags):
             return meta
     found = [list(meta.meta_info_def.tags) for meta in metas]
-    raise RuntimeError(
+    raise TagError(
         f"MetaGraphDef associated with tags {tags} could not be found in SavedModel. {path} has "
         f"these sets of tags: {found}"
     )
 
 
-def _assets(meta: Any, folder: str) -> dict[str, bytes]:
+def asset_paths(meta: Any, folder: str) -> dict[str, bytes]:
     """The path for each tensor that names an asset."""
     assets = list(meta.asset_file_def)
     if not assets and constants.ASSETS_KEY in meta.collection_def:
@@ -106,15 +119,16 @@ def _assets(meta: Any, folder: str) -> dict[str, bytes]:
 
 
 def _main_ops(meta: Any) -> list[str]:
-    if _INIT_SIGNATURE in meta.signature_def:
-        return [info.name for info in meta.signature_def[_INIT_SIGNATURE].outputs.values()]
+    if INIT_SIGNATURE in meta.signature_def:
+        return [info.name for info in meta.signature_def[INIT_SIGNATURE].outputs.values()]
     for key in constants.MAIN_OP_KEY, constants.LEGACY_INIT_OP_KEY:
         if key in meta.collection_def:
             return list(meta.collection_def[key].node_list.value)
     return []
 
 
-def _check_harmless(ops: Iterable[Operation], folder: str) -> None:
+def check_harmless(ops: Iterable[Operation], folder: str) -> None:
+    """Raises ValueError if one of the ops that loading runs reaches outside the model."""
     for op in ops:
         if op.type in _REACH_OUTSIDE or op.attrs.get("output_stream", "").startswith("file:"):
             raise ValueError(
@@ -122,4 +136,4 @@ def _check_harmless(ops: Iterable[Operation], folder: str) -> None:
                 f"'{op.name}', which calls Python or writes a file"
             )
         for body in op.attrs["nest"].bodies if op.definition.nests else ():
-            _check_harmless(body.get_operations(), folder)
+            check_harmless(body.get_operations(), folder)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from numbatf.graph.bodies import token
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops.live_variables import read_in
 
 # These hand on their input, and become no op.
 _PASSING = {"Enter", "LoopCond", "LoopSwitch", "NextIteration", "RefIdentity", "Switch"}
@@ -47,6 +48,8 @@ class Shared:
     library: Library
     variables: dict[tuple[str, str], Resource] = field(default_factory=dict)
     tokens: dict[Operation, Tensor] = field(default_factory=dict)
+    gradients: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """Custom gradients by name: `rule(builders, *gradients)` gives those of an op's inputs."""
 
 
 class Builder:
@@ -57,6 +60,8 @@ class Builder:
     ) -> None:
         self.shared, self.layout, self.names, self.mapped = shared, layout, names, mapped
         self.built: dict[str, Built] = defaultdict(lambda: Built(()))
+        self.builders: dict[str, Builder] = {}
+        """This builder and those of the calls that it is in, by the names of their functions."""
 
     def output(self, source: Source) -> Any:
         """What stands for an output, in whichever body it is."""
@@ -173,12 +178,18 @@ class Builder:
             if node.op == "Merge":  # of inputs that are all in one branch
                 return self._named(node, name, inputs[:1], controls)
             if node.op not in TRANSLATORS and all(isinstance(item, Tensor) for item in inputs):
-                return _of(creating.create(node, inputs, name))
+                return _of(self._with_gradient(creating.create(node, inputs, name)))
             found = _translated(node, inputs)
             outputs = found if type(found) is list else [found]
             if node.op.startswith("StackPush"):
                 return Built(outputs, controls)
             return self._named(node, name, outputs, controls)
+
+    def _with_gradient(self, op: Operation) -> Operation:
+        if rule := self.shared.gradients.get(op.attrs.get("_gradient_op_type", "")):
+            del op.attrs["_gradient_op_type"]
+            op.custom_gradient = lambda op, *given: rule(self.builders, *given)  # type: ignore[attr-defined]
+        return op
 
     def _named(self, node: Node, name: str, outputs: list[Any], owed: Sequence[Operation]) -> Built:
         """Gives tensors that other ops made the name of the node that they are for."""
@@ -195,7 +206,10 @@ class Builder:
         return _of(op)
 
     def _on_variable(self, node: Node, name: str, inputs: list[Any]) -> Built:
-        op = creating.create(*resources.as_twin(node, inputs), name)
+        twin, inputs = resources.as_twin(node, inputs)
+        if node.op == "ReadVariableOp" and get_default_graph().orders_effects:
+            return _of(read_in(get_default_graph(), inputs[0]).op)
+        op = creating.create(twin, inputs, name)
         if node.op != resources.HANDLE:
             return _of(op)
         handle, key = Resource(op.outputs[0]), resources.shared_name(node)
@@ -236,6 +250,7 @@ class Builder:
         graph = get_default_graph()
         names = {name: graph.unique_name(name) for name in function.layout.nodes}
         inner = Builder(self.shared, function.layout, names, {})
+        inner.builders = {**self.builders, function.name: inner}
         inner.built.update(zip(function.arguments, (Built([x]) for x in arguments), strict=True))
         inner.build(function.layout.top)
         effects = [inner._here(op) for name in function.effects for op in inner.built[name].waits]
@@ -319,6 +334,12 @@ class Builder:
                 seen.add(node)
                 pending += [name for name, _ in node.inputs[: 1 if node.op == "Switch" else None]]
         return start
+
+
+def call(library: Library, name: str, arguments: Sequence[Any], gradients: Any) -> list[Any]:
+    """Builds a function in the default graph, which must be one that runs all its effects."""
+    builder = Builder(Shared(library, gradients=gradients), Layout([]), {}, {})
+    return builder._opened(name)[1](arguments)[0]
 
 
 def check_known(library: Library, nodes: Iterable[Node]) -> None:

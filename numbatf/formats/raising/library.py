@@ -22,6 +22,7 @@ ARGUMENT = "_Arg"
 
 
 class Function(NamedTuple):
+    name: str
     layout: Layout
     arguments: list[str]
     results: list[Source]
@@ -99,4 +100,4 @@ def _parsed(message: Any) -> Function:
     effects = sorted(message.control_ret.values())
     if not {*effects, *(name for name, _ in results)} <= layout.nodes.keys():
         raise ValueError(f"The function '{signature.name}' returns a node that it does not have")
-    return Function(layout, arguments, results, effects)
+    return Function(signature.name, layout, arguments, results, effects)

@@ -60,7 +60,7 @@ class Branch(Body):
 class Step(Body):
     """A loop's step, which knows how many turns are done."""
 
-    done: Tensor
+    turns: Tensor
     undone: Tensor | None = None
     """In a gradient's loop, the turn of the forward loop that this one undoes."""
 
@@ -115,7 +115,7 @@ def recall(tensor: Tensor) -> Tensor:
     step = undoing[0]
     if step.undone is None:
         with within(step):
-            step.undone = recall(nest.count) - 1 - step.done
+            step.undone = recall(nest.count) - 1 - step.turns
     row = buffers.READ(recall(nest.export(tensor)), step.undone, recall(shape_of(tensor)))
     row.set_shape(tensor.shape)
     return row
@@ -205,7 +205,7 @@ def looped(
         testing.parameter(dtypes.int32, ())
     with stepping.building():
         olds, in_place = state(stepping), []
-        stepping.done = stepping.parameter(dtypes.int32, ())
+        stepping.turns = stepping.parameter(dtypes.int32, ())
         for at, (old, new) in enumerate(zip(olds, step(olds), strict=True)):
             new = old.in_place_of(new) if isinstance(old, Compound) else new
             kinds = [[x.dtype.base_dtype for x in parts_of(value)] for value in (old, new)]
@@ -214,7 +214,7 @@ def looped(
             if at in marked or isinstance(old, Compound):
                 in_place.append(len(stepping.results))
             stepping.results += parts_of(new)
-        stepping.results.append(stepping.done + 1)
+        stepping.results.append(stepping.turns + 1)
     firsts = [part for start in starts for part in parts_of(start)]
     loop = repeat(testing, stepping, [*firsts, ops.constant(0)], in_place)
     columns = zip(firsts, stepping.parameters, stepping.results, loop.op.outputs, strict=False)
