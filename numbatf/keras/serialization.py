@@ -54,6 +54,7 @@ _registered_names: dict[Any, str] = {}
 class _Scopes(threading.local):
     objects: Mapping[str, Any] = {}
     legacy: bool | None = None
+    lenient = False
 
 
 _scopes = _Scopes()
@@ -139,6 +140,25 @@ def _public_module(kind: type) -> str:
     return ".".join(["keras", parts[0], *inner * (parts[0] == "optimizers")])
 
 
+@contextmanager
+def skipping_missing_configs() -> Iterator[None]:
+    """Inside, an object that cannot give a config is written with None for one."""
+    outer, _scopes.lenient = _scopes.lenient, True
+    try:
+        yield
+    finally:
+        _scopes.lenient = outer
+
+
+def _config_of(obj: Any) -> Any:
+    try:
+        return obj.get_config()
+    except NotImplementedError:
+        if not _scopes.lenient:
+            raise
+        return None
+
+
 def serialize_keras_object(obj: Any) -> Any:
     """Plain data for an object that has `get_config`, a function, or a nest of such things."""
     legacy = _is_legacy(None)
@@ -152,7 +172,7 @@ def serialize_keras_object(obj: Any) -> Any:
     if hasattr(obj, "get_config") and not inspect.isclass(obj):
         kind, name = type(obj), get_registered_name(type(obj))
         with legacy_format(legacy):
-            config = serialize_keras_object(obj.get_config())
+            config = serialize_keras_object(_config_of(obj))
         if legacy:
             return {"class_name": name, "config": config}
         described = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -433,6 +434,9 @@ class Layer(Connected, Owner):
         if config.get("input_shape") is not None:
             self.build(symbols.map_shapes(lambda shape: shape, config["input_shape"]))
             self.built = True
+
+    def _saved_model_children(self, cache: dict[str, Any]) -> dict[str, Any]:
+        return importlib.import_module("numbatf.keras.saving.tracing").saved_children(self, cache)
 
     def _is_shared(self, value: Any) -> bool:
         if isinstance(value, ops.Variable):

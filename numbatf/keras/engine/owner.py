@@ -212,6 +212,23 @@ class Owner(Component, Module):
             self._penalties.append(_Penalty(penalty, variable))
         return variable
 
+    def _own_variables(self) -> list[Any]:
+        """The weights that are in no nested layer or metric, the trainable ones first."""
+        held = [*self._trainable_weights, *self._non_trainable_weights]
+        for part in self._parts():
+            if not isinstance(part, Owner) and not is_metric(part):
+                held += getattr(part, "variables", [part])
+        return sorted(unique(held), key=lambda variable: not variable.trainable)
+
+    def save_own_variables(self, store: Any) -> None:
+        """Puts this layer's own weights in a mapping, under "0", "1" and so on."""
+        for at, value in enumerate(state.batch_get_value(self._own_variables())):
+            store[str(at)] = value
+
+    def load_own_variables(self, store: Any) -> None:
+        """Takes back what `save_own_variables` stored."""
+        state.batch_set_value((x, store[str(at)]) for at, x in enumerate(self._own_variables()))
+
     def get_weights(self) -> list[Any]:
         """The values of `weights`, as NumPy arrays."""
         return state.batch_get_value(self.weights)

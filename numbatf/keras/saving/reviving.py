@@ -1,0 +1,218 @@
+"""Makes a Keras model again from a SavedModel.
+
+A layer comes from its config if its class is known. Any other runs its traced call.
+"""
+
+import os
+from typing import Any
+
+from numbatf import ops
+from numbatf.formats import graph_files, messages
+from numbatf.graph import nest
+from numbatf.keras import serialization
+from numbatf.keras.engine import state, symbols
+from numbatf.keras.engine.families import LAYERS
+from numbatf.keras.engine.inputs import Input
+from numbatf.keras.engine.layer import Layer
+from numbatf.keras.engine.model import Functional, Model
+from numbatf.keras.engine.sequential import Sequential
+from numbatf.keras.saving import configs, hdf5, optimizer_state
+from numbatf.keras.saving.tracing import CALL, METADATA_FILE
+from numbatf.saved_model import loading
+from numbatf.saved_model.loader import tagged
+from numbatf.saved_model.saving import CAPTURES
+
+_LISTS = "variables", "trainable_variables", "non_trainable_variables", "regularization_losses"
+
+
+class RevivedLayer(Layer):
+    """A layer whose class is not known. It runs the graph that was traced when it was saved."""
+
+    _self_call: Any = None
+    _self_described: dict[str, Any]
+    _self_cause: Exception | None
+
+    def call(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        if self._self_call is None or not self._self_call.saved:
+            raise ValueError(
+                f"Layer {self.name} was saved with no traced call, and cannot be made from its "
+                f"config: {self._self_cause}"
+            )
+        taken = self._self_call.parameters
+        if "training" in taken:
+            kwargs["training"] = bool(state.in_training(kwargs.get("training")))
+        own = {
+            key: x for key, x in kwargs.items() if key in taken or key not in ("training", "mask")
+        }
+        if own.get("mask") is not None and not self._self_call.accepts(inputs, *args, **own):
+            del own["mask"]
+        outputs, losses = self._self_call(inputs, *args, **own)
+        self.add_loss(losses)
+        return outputs
+
+    def get_config(self) -> dict[str, Any]:
+        if not isinstance(config := self._self_described.get("config"), dict):
+            raise NotImplementedError(f"Layer {self.name} was saved with no config")
+        return config
+
+
+class RevivedModel(RevivedLayer, Model):  # type: ignore[misc]
+    """A subclassed model whose class is not known."""
+
+
+class _Made:
+    """Stands for the class of a layer that has been made already."""
+
+    def __init__(self, layer: Any) -> None:
+        self.from_config = lambda config: layer
+
+
+def _is_network(described: dict[str, Any]) -> bool:
+    config = described.get("config")
+    is_plain = described.get("is_graph_network") or described["class_name"] in (
+        "Sequential",
+        "Functional",
+    )
+    is_known = serialization.get_registered_object(described["class_name"]) is not None
+    return bool(is_plain and not is_known and isinstance(config, dict) and "layers" in config)
+
+
+def _build(layer: Any, shapes: Any) -> None:
+    """Runs only `build`. The layers in this one have their own shapes in the file."""
+    if not layer.built:
+        with ops.name_scope(symbols.scope_name(layer.name)), state.setting(being_built=layer):
+            layer.build(symbols.map_shapes(lambda shape: shape, shapes))
+        layer.built = True
+
+
+class _Reviver:
+    def __init__(self, loader: loading.Loader, described: dict[int, dict[str, Any]]) -> None:
+        self._loader, self._described = loader, described
+        self._causes: dict[int, Exception] = {}
+        # These come first, so that each trace finds the variables that they have.
+        for at in described:
+            if not _is_network(described[at]):
+                self._try_config(at)
+
+    def _try_config(self, at: int) -> None:
+        described, layer = self._described[at], self._loader.made(at)
+        shapes = described.get("build_input_shape")
+        try:
+            if layer is None:
+                layer = LAYERS.deserialize(
+                    {key: described[key] for key in ("class_name", "config")}
+                )
+                layer._name = described["name"]
+            if shapes is not None and isinstance(layer, Layer) and not isinstance(layer, Model):
+                _build(layer, shapes)
+        except Exception as error:  # from_config is the program's own code
+            self._causes[at] = error
+        else:
+            self._loader.adopt(at, layer)
+
+    def layer(self, at: int) -> Any:
+        """The layer of a node."""
+        if self._loader.made(at) is None:
+            is_network = _is_network(self._described[at])
+            self._loader.adopt(at, self._network(at) if is_network else self._traced(at))
+        return self._loader.made(at)
+
+    def _inner(self, at: int) -> list[int]:
+        """The layers that a node holds, alone or in containers."""
+        found, pending, seen = [], [at], {at}
+        while pending:
+            for name, child in self._loader.children(pending.pop(0)).items():
+                if child not in seen and name != "keras_api":
+                    seen.add(child)
+                    (found if child in self._described else pending).append(child)
+        return found
+
+    def _network(self, at: int) -> Any:
+        described = self._described[at]
+        own = [x for key, x in self._loader.children(at).items() if key.startswith("layer-")]
+        layers = [self.layer(x) for x in own if self._described[x]["class_name"] != "InputLayer"]
+        made = {f"saved>{layer.name}": _Made(layer) for layer in layers}
+        keys = iter(made)
+
+        def entry(saved: dict[str, Any]) -> dict[str, Any]:
+            """In a Sequential the order tells, as a config need not have its layer's name."""
+            if saved["class_name"] == "InputLayer":
+                return saved
+            key = f"saved>{saved['name']}" if "name" in saved else next(keys, "")
+            return {**saved, "class_name": key, "registered_name": None} if key in made else saved
+
+        config = described["config"] | {"layers": list(map(entry, described["config"]["layers"]))}
+        model = (Functional if "input_layers" in config else Sequential).from_config(config, made)
+        model._trainable = described.get("trainable", True)
+        return model
+
+    def _traced(self, at: int) -> Any:
+        described, loader = self._described[at], self._loader
+        base = RevivedModel if "is_graph_network" in described else RevivedLayer
+        kind = type(described["class_name"].rpartition(">")[2], (base,), {})
+        layer = kind(name=described["name"], dtype=described.get("dtype"))
+        vars(layer).update(_self_described=described, _self_cause=self._causes.get(at), built=True)
+        vars(layer).update(_autocast=described.get("autocast", True))
+        layer._trainable = described.get("trainable", True)
+        if described.get("batch_input_shape"):
+            vars(layer)["_batch_input_shape"] = tuple(described["batch_input_shape"])
+        for inner in self._inner(at):
+            self.layer(inner)
+        children = loader.children(at)
+        for name, child in children.items():
+            is_data = not loader.is_function(child) and name not in (*_LISTS, "keras_api")
+            if (
+                is_data
+                and name not in ("signatures", CAPTURES)
+                and not hasattr(kind, name)
+                and name != "optimizer"
+            ):
+                setattr(layer, name, loader.get(child))
+        api = loader.children(children["keras_api"]) if "keras_api" in children else {}
+        if CALL in api:
+            layer._self_call = loader.get(api[CALL])
+        if "layer_regularization_losses" in api:
+            layer.add_loss(loader.get(api["layer_regularization_losses"]))
+        # A weight that was made with no name is in no attribute.
+        known = set(map(id, layer._gather(True) + layer._gather(False)))
+        for variable in loader.get(api["variables"]) if "variables" in api else ():
+            if id(variable) not in known:
+                layer._keep(variable)
+        return layer
+
+
+def _described(folder: str) -> dict[int, dict[str, Any]]:
+    path = os.path.join(folder, METADATA_FILE)
+    nodes = graph_files.read(path, messages.KerasMetadata).nodes
+    try:
+        layers = [node for node in nodes if node.identifier != "_tf_keras_metric"]
+        found = {node.node_id: configs.from_json(node.metadata, 2) for node in layers}
+    except ValueError as error:
+        raise hdf5.corrupt(path, error) from None
+    if 0 not in found:
+        raise hdf5.corrupt(path, "it is cut short, or describes no model")
+    return found
+
+
+def load(folder: str, compile: bool) -> Any:
+    """The Keras model in a SavedModel."""
+    meta = tagged(folder, None)
+    if not os.path.exists(os.path.join(folder, METADATA_FILE)):
+        raise ValueError(
+            f"{folder} has no {METADATA_FILE}, so it was not written by a Keras model's save(). "
+            "Open it with tf.saved_model.load."
+        )
+    loader, described = loading.Loader(folder, meta), _described(folder)
+    model = _Reviver(loader, described).layer(0)
+    if (specs := described[0].get("save_spec")) is not None:
+        vars(model)["_first_inputs"] = specs
+        if not model.built:
+            model(nest.map_structure(lambda x: Input(batch_shape=x.shape, dtype=x.dtype), specs))
+    if compile and described[0].get("training_config"):
+        configs.compile_from(model, described[0]["training_config"])
+        optimizer_state.build(model)
+    vars(model).get("_self_deferred", {}).clear()
+    loader.check_restored(model.weights)
+    if "signatures" in loader.children(0):
+        vars(model)["signatures"] = loader.get(loader.children(0)["signatures"])
+    return model
