@@ -4,7 +4,6 @@ A variable has one value. Any other object that has state gives a dict of tensor
 `_serialize_to_tensors()`, and takes one in `_restore_from_tensors`.
 """
 
-import abc
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,29 +15,9 @@ from numbatf.graph.concrete import Concrete
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Operation, TensorLike
 from numbatf.runtime import modes
-from numbatf.tracking import Trackable
 
 VARIABLE_VALUE = "VARIABLE_VALUE"
 TABLE_PARTS = "-keys", "-values"
-
-
-class PythonState(Trackable, abc.ABC):
-    """An object that a checkpoint saves as the text that it gives."""
-
-    @abc.abstractmethod
-    def serialize(self) -> str | bytes:
-        """The state to save."""
-
-    @abc.abstractmethod
-    def deserialize(self, string_value: bytes) -> None:
-        """Takes back what `serialize` gave."""
-
-    def _serialize_to_tensors(self) -> dict[str, Any]:
-        text = self.serialize()
-        return {"py_state": np.array(text.encode() if isinstance(text, str) else text, object)}
-
-    def _restore_from_tensors(self, tensors: Mapping[str, Any]) -> None:
-        self.deserialize(tensors["py_state"].item())
 
 
 def has_state(value: Any) -> bool:
