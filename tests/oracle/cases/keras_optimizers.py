@@ -1,5 +1,7 @@
 """Keras's optimizers and schedules, and tf.train's under eager execution."""
 
+import tempfile
+
 import numpy as np
 
 from tests.oracle.harness import eager, program, raised
@@ -267,3 +269,20 @@ def loss_scaling(tf):
             step(tf.constant(factor))
             results.append([x.numpy(), scaling.loss_scale, scaling.iterations.numpy()])
     return results, scaling.learning_rate
+
+
+@eager(tolerance=10)
+def checkpoints_have_the_state(tf):
+    kind, results = tf.keras.optimizers, []
+    older = tf.compat.v1.train.AdamOptimizer
+    for make in kind.Adam, kind.Nadam, kind.legacy.Adam, kind.legacy.Nadam, older:
+        path = None
+        with tempfile.TemporaryDirectory() as folder:
+            for grad in 1.0, -1.0:
+                optimizer, x = make(0.1), tf.Variable(1.0)
+                checkpoint = tf.train.Checkpoint(optimizer=optimizer, x=x)
+                checkpoint.restore(path)
+                optimizer.apply_gradients([(tf.constant(grad), x)])
+                path = checkpoint.save(folder + "/model")
+            results += [x, [key for key, _ in tf.train.list_variables(path)]]
+    return results
