@@ -185,3 +185,18 @@ def test_the_warp_samples_as_scipy_does(seed, height, width, fill):
     mode = "nearest" if fill is None else "constant"
     wanted = ndimage.affine_transform(image[..., 0], matrix, offset, order=1, mode=mode, cval=0.5)
     np.testing.assert_allclose(warp(image, matrix, offset, fill)[..., 0], wanted, atol=1e-6)
+
+
+def test_a_model_is_drawn_with_the_models_in_it(monkeypatch, capsys):
+    pytest.importorskip("pydot")
+    inner = keras.Sequential([keras.layers.Dense(2, name="first"), keras.layers.Dense(3)])
+    x = keras.Input((3,))
+    model = keras.Model(x, keras.layers.Add()([x, inner(x)]))
+    graph = keras.utils.model_to_dot(model, show_shapes=True, expand_nested=True)
+    (cluster,) = graph.get_subgraphs()
+    assert (len(graph.get_nodes()), len(graph.get_edges()), len(cluster.get_edges())) == (2, 3, 1)
+    assert r"first\nDense" in cluster.to_string()
+    assert r"Add\ninput: (None, 3), (None, 3)\noutput: (None, 3)" in graph.to_string()
+    monkeypatch.setenv("PATH", "")
+    assert keras.utils.plot_model(model) is None
+    assert "install graphviz" in capsys.readouterr().out

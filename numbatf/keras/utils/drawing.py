@@ -2,11 +2,13 @@
 
 import importlib
 import importlib.util
+import itertools
 import os
 import shutil
 import sys
 from typing import Any
 
+from numbatf import keras
 from numbatf.graph import nest
 
 __all__ = ["model_to_dot", "plot_model"]
@@ -36,16 +38,19 @@ def _label(layer: Any, shown: dict[str, bool]) -> str:
     return '"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n"))
 
 
-def _draw(pydot: Any, graph: Any, layers: list[Any], shown: dict[str, bool], expand: bool) -> None:
+def _draw(pydot: Any, graph: Any, model: Any, shown: dict[str, bool], expand: bool) -> None:
     def end(layer: Any, at: int) -> str:
         inner = getattr(layer, "layers", None) if expand else None
         return end(inner[at], at) if inner else str(id(layer))
 
-    edges: dict[tuple[str, str], None] = {}
+    layers = model.layers
+    # A Sequential that was built by a call has no nodes to tell the order.
+    chain = itertools.pairwise(layers) if isinstance(model, keras.Sequential) else ()
+    edges = dict.fromkeys((end(source, -1), end(layer, 0)) for source, layer in chain)
     for layer in layers:
         if expand and getattr(layer, "layers", None):
             cluster = pydot.Cluster(str(id(layer)), style="dashed", label=_label(layer, shown))
-            _draw(pydot, cluster, layer.layers, shown, expand)
+            _draw(pydot, cluster, layer, shown, expand)
             graph.add_subgraph(cluster)
         else:
             graph.add_node(pydot.Node(str(id(layer)), label=_label(layer, shown), shape="box"))
@@ -81,7 +86,7 @@ def model_to_dot(
         "shapes": show_shapes,
     }
     graph = pydot.Dot(rankdir=rankdir, dpi=dpi)
-    _draw(pydot, graph, model.layers, shown, expand_nested)
+    _draw(pydot, graph, model, shown, expand_nested)
     return graph
 
 

@@ -127,7 +127,7 @@ def repeated_losses(tf):
     """From its second call on, a loss is one plan."""
     outputs = [tf.keras.activations.softmax(tf.constant(SCORES * n)) for n in (1, 20, 30)]
     for at, y in enumerate(outputs):
-        y._keras_mask = tf.constant(CLASSES > at)
+        y._keras_mask = tf.constant(at < CLASSES)
     return [tf.keras.losses.CategoricalCrossentropy()(HOT, y, WEIGHTS) for y in outputs]
 
 

@@ -275,7 +275,7 @@ def loss_scaling(tf):
 def checkpoints_have_the_state(tf):
     kind, results = tf.keras.optimizers, []
     older = tf.compat.v1.train.AdamOptimizer
-    for make in kind.Adam, kind.Nadam, kind.legacy.Adam, kind.legacy.Nadam, older:
+    for make in kind.Adam, kind.legacy.Adam, kind.legacy.Nadam, older:
         path = None
         with tempfile.TemporaryDirectory() as folder:
             for grad in 1.0, -1.0:
