@@ -209,6 +209,9 @@ class Loan:
 class Reading(EagerTensor):
     """A variable's value at one moment. It is copied only if something keeps it past a write."""
 
+    source: Any = None
+    """The variable, which a Keras model that was made from this reading goes on reading."""
+
     def __init__(self, loan: Loan, dtype: DType) -> None:
         self.loan, self.dtype, self.sizes = loan, dtype, loan.array.shape
 

@@ -4,6 +4,7 @@ A mapping's values are taken in the order of its sorted keys. Text is a leaf, an
 such as a SparseTensor, unless `expand_composites` is set.
 """
 
+import functools
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
@@ -13,9 +14,14 @@ __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pa
 
 def is_nested(seq: Any) -> bool:
     """Whether `seq` is a structure, and not a leaf."""
-    if isinstance(seq, Sequence | Mapping | MappingView):
-        return not isinstance(seq, str | bytes)
-    return hasattr(type(seq), "__attrs_attrs__")
+    return _nests(type(seq))  # type: ignore[arg-type]
+
+
+@functools.lru_cache(maxsize=256)
+def _nests(kind: type) -> bool:
+    if issubclass(kind, Sequence | Mapping | MappingView):
+        return not issubclass(kind, str | bytes)
+    return hasattr(kind, "__attrs_attrs__")
 
 
 def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
@@ -100,6 +106,8 @@ def _sorted_keys(mapping: Mapping[Any, Any]) -> list[Any]:
 
 
 def _children(nest: Any, expand_composites: bool) -> list[Any] | None:
+    if type(nest) in (tuple, list):
+        return list(nest)
     if not is_nested(nest):
         expands = expand_composites and hasattr(nest, "_components")
         return list(nest._components()) if expands else None
@@ -120,6 +128,8 @@ def _pack(nest: Any, leaves: Iterator[Any], expand_composites: bool) -> Any:
 def rebuilt(nest: Any, items: list[Any]) -> Any:
     """A container like `nest`, with these children."""
     kind: Any = type(nest)
+    if kind in (tuple, list):
+        return kind(items)
     if not is_nested(nest):
         # A composite's constructor takes its components in order.
         return nest._with_components(items) if hasattr(nest, "_with_components") else kind(*items)

@@ -11,13 +11,14 @@ import functools
 import importlib
 import inspect
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from numbatf import ops
+from numbatf.graph.concrete import Concrete
 from numbatf.graph.dtypes import DType
 from numbatf.graph.shapes import Dimension, TensorShape
 from numbatf.keras.engine.state import in_graph_mode
@@ -55,6 +56,7 @@ class _Scopes(threading.local):
     objects: Mapping[str, Any] = {}
     legacy: bool | None = None
     lenient = False
+    shared: dict[Any, Any] | None = None
 
 
 _scopes = _Scopes()
@@ -92,6 +94,17 @@ def _is_legacy(legacy: bool | None) -> bool:
     """`legacy`, or if that is None the format in force, which in TensorFlow 1 is the legacy one."""
     legacy = _scopes.legacy if legacy is None else legacy
     return in_graph_mode() if legacy is None else legacy
+
+
+@contextmanager
+def sharing(ids: Iterable[int] = ()) -> Iterator[None]:
+    """Inside, the objects with these ids are numbered in configs, and each number is read once."""
+    outer = _scopes.shared
+    _scopes.shared = {key: at for at, key in enumerate(ids)} if outer is None else outer
+    try:
+        yield
+    finally:
+        _scopes.shared = outer
 
 
 def get_custom_objects() -> dict[str, Any]:
@@ -173,14 +186,16 @@ def serialize_keras_object(obj: Any) -> Any:
         kind, name = type(obj), get_registered_name(type(obj))
         with legacy_format(legacy):
             config = serialize_keras_object(_config_of(obj))
+        shared = _scopes.shared or {}
+        number = {"shared_object_id": shared[id(obj)]} if id(obj) in shared else {}
         if legacy:
-            return {"class_name": name, "config": config}
+            return {"class_name": name, "config": config} | number
         described = {
             "module": _public_module(kind),
             "class_name": kind.__name__,
             "config": config,
             "registered_name": None if is_built_in(kind) else name,
-        }
+        } | number
         build_config = getattr(obj, "get_build_config", dict)()
         return described | {"build_config": build_config} if build_config else described
     if callable(obj) and hasattr(obj, "__name__"):
@@ -205,7 +220,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, Dimension):
         return value.value
     if ops.is_tensor(value):
-        known = value.numpy() if hasattr(value, "array") else ops.get_static_value(value)
+        known = value.numpy() if isinstance(value, Concrete) else ops.get_static_value(value)
         value = value if known is None else known
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
@@ -314,8 +329,13 @@ class Family:
             if name == "function":
                 name = inner["function_name"] if isinstance(inner, dict) else inner
                 return self.find(name, module_objects)
-            registered = get_registered_object(config.get("registered_name") or name)
-            return _from_config(registered or self.find(name, module_objects), untagged(inner))
+            kind = get_registered_object(config.get("registered_name") or name)
+            kind = kind or self.find(name, module_objects)
+            number = config.get("shared_object_id")
+            made = {} if number is None or _scopes.shared is None else _scopes.shared
+            if number not in made:
+                made[number] = _from_config(kind, untagged(inner))
+            return made[number]
 
     def get(self, identifier: Any) -> Any:
         """The object that `identifier` is, names or describes. A class is instantiated."""

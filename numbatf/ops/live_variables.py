@@ -91,6 +91,7 @@ class ResourceVariable(Concrete, variables.Variable):
             loan = Loan(self._peek())
             cell.loan = weakref.ref(loan)
         reading = Reading(loan, self._dtype)
+        reading.source = self
         for tape in defaults.stacks.tapes:
             tape.note_reading(self, reading)
         return reading

@@ -12,6 +12,7 @@ import numpy as np
 from numbatf.graph.graph import get_default_graph
 from numbatf.keras.callbacks.base import Callback
 from numbatf.keras.engine import state
+from numbatf.support.logs import warning
 
 __all__ = ["CSVLogger", "TensorBoard"]
 
@@ -76,27 +77,63 @@ class TensorBoard(Callback):
         return not own and super()._hooks_batches(kind)
 
     def _writer(self, folder: str) -> Any:
-        from numbatf.summary.writers import FileWriter
+        from numbatf.summary import streams, writers
 
-        path = self.log_dir if state.in_graph_mode() else os.path.join(self.log_dir, folder)
+        if state.in_graph_mode():
+            path, make = self.log_dir, writers.FileWriter
+        else:
+            path, make = os.path.join(self.log_dir, folder), streams.create_file_writer  # type: ignore[assignment]
         if path not in self._writers:
-            self._writers[path] = FileWriter(path)
+            self._writers[path] = make(path)
         return self._writers[path]
 
-    def _write(self, folder: str, summary: np.ndarray, step: int) -> None:
-        self._writer(folder).add_summary(summary.item(), step)
+    @property
+    def _train_writer(self) -> Any:
+        return self._writer("train")
+
+    @property
+    def _val_writer(self) -> Any:
+        return self._writer("validation")
+
+    def _write(self, folder: str, kind: str, tag: str, value: Any, step: int) -> None:
+        """Writes a "scalar", a "histogram" or an "image"."""
+        from numbatf.summary import encoding, plugins
+
+        writer, value = self._writer(folder), np.asarray(value, np.float32)
+        if state.in_graph_mode():
+            op = getattr(encoding, kind.upper())
+            writer.add_summary(op.host_rule([np.array(tag.encode()), value], op.attrs).item(), step)
+        else:
+            with writer.as_default():
+                getattr(plugins, kind)(tag, value, step=step)
 
     def _scalars(self, folder: str, pattern: str, logs: Any, step: int) -> None:
-        from numbatf.summary.encoding import SCALAR
-
-        if found := {pattern.format(k): x for k, x in (logs or {}).items() if not np.ndim(x)}:
-            tags, values = np.array(list(found)), np.array(list(found.values()), np.float32)
-            self._write(folder, SCALAR.host_rule([tags, values], {}), step)  # type: ignore[misc]
+        for name, value in (logs or {}).items():
+            if not np.ndim(value) and not callable(value):
+                self._write(folder, "scalar", pattern.format(name), value, step)
 
     def on_train_begin(self, logs: Any = None) -> None:
         self._is_training = True
         if self.write_graph and state.in_graph_mode():
             self._writer("train").add_graph(get_default_graph())
+        elif self.write_graph:
+            self._write_architecture()
+
+    def _write_architecture(self) -> None:
+        from numbatf.formats import messages
+        from numbatf.summary import streams
+
+        if self.model._own_layers():
+            about = messages.SummaryMetadata(
+                plugin_data={"plugin_name": "graph_keras_model", "content": b"1"}
+            )
+            try:
+                described = self.model.to_json()
+            except (NotImplementedError, TypeError, ValueError) as error:
+                warning("TensorBoard will not show the model, which has no config: %s", error)
+                return
+            with self._train_writer.as_default():
+                streams.write("keras", described, step=0, metadata=about)
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._started = time.time(), self._iterations()
@@ -113,6 +150,8 @@ class TensorBoard(Callback):
         logs = dict(logs or {})
         held = [] if state.in_graph_mode() else [key for key in logs if key.startswith("val_")]
         self._scalars("validation", "epoch_{}", {key[4:]: logs.pop(key) for key in held}, epoch)
+        if not state.in_graph_mode() and hasattr(self.model.optimizer, "lr"):
+            logs["learning_rate"] = state.get_value(self.model.optimizer.lr)
         if self.write_steps_per_second:
             start, done = self._started
             logs["steps_per_second"] = (self._iterations() - done) / (time.time() - start)
@@ -121,15 +160,12 @@ class TensorBoard(Callback):
             self._write_weights(epoch)
 
     def _write_weights(self, epoch: int) -> None:
-        from numbatf.summary.encoding import HISTOGRAM, IMAGE
-
         for weight, value in zip(self.model.weights, self.model.get_weights(), strict=True):
-            name, value = weight.name.replace(":", "_"), np.asarray(value, np.float32)
-            tag = np.array(f"{name}/histogram".encode())
-            self._write("train", HISTOGRAM.host_rule([tag, value], {}), epoch)  # type: ignore[misc]
+            name = weight.name.replace(":", "_")
+            self._write("train", "histogram", f"{name}/histogram", value, epoch)
             if self.write_images and value.ndim:
-                picture = [np.array(name.encode()), value.reshape(1, -1, value.shape[-1], 1)]
-                self._write("train", IMAGE.host_rule(picture, IMAGE.attrs), epoch)  # type: ignore[misc]
+                picture = value.reshape(1, -1, value.shape[-1], 1)
+                self._write("train", "image", f"{name}/image", picture, epoch)
 
     def on_test_end(self, logs: Any = None) -> None:
         if not state.in_graph_mode():

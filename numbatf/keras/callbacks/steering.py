@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import inspect
-import logging
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,19 +13,23 @@ import numpy as np
 from numbatf import ops
 from numbatf.keras.callbacks.base import Callback
 from numbatf.keras.engine import state
+from numbatf.keras.engine.progress import say
+from numbatf.support.logs import warning
 
 __all__ = ["EarlyStopping", "LearningRateScheduler", "ReduceLROnPlateau", "TerminateOnNaN"]
 
 
 class Monitor(Callback):
-    """Follows one metric. In mode "auto", accuracies and AUCs should rise, and others fall."""
+    """Follows one metric. In mode "auto" it should fall, unless its name matches `_RISING`."""
+
+    _RISING = "acc"
 
     def __init__(self, monitor: str, mode: str, min_delta: float = 0.0) -> None:
         if mode not in ("auto", "min", "max"):
             message = "%s has no mode %r, so it uses 'auto'"
-            logging.getLogger("tensorflow").warning(message, type(self).__name__, mode)
+            warning(message, type(self).__name__, mode)
         self.monitor, self.mode, self.min_delta = monitor, mode, abs(min_delta)
-        rising = "acc" in monitor or monitor.endswith("auc") or monitor.startswith("fmeasure")
+        rising = re.search(self._RISING, monitor)
         self._sign = 1 if mode == "max" or (mode != "min" and rising) else -1
         self.monitor_op = np.greater if self._sign > 0 else np.less
         self.best = self._worst = -self._sign * math.inf
@@ -34,7 +38,7 @@ class Monitor(Callback):
         """The metric's value, or with a warning None."""
         logs = logs or {}
         if logs.get(self.monitor) is None:
-            logging.getLogger("tensorflow").warning(
+            warning(
                 "%s needs the metric `%s`, which is not available. The metrics are: %s",
                 *(type(self).__name__, self.monitor, ",".join(logs)),
             )
@@ -46,6 +50,8 @@ class Monitor(Callback):
 
 class EarlyStopping(Monitor):
     """Stops training when a metric has not improved for `patience` epochs."""
+
+    _RISING = "(acc|accuracy|auc)$"
 
     def __init__(
         self,
@@ -84,12 +90,12 @@ class EarlyStopping(Monitor):
             if self.best_weights is not None:
                 if self.verbose:
                     best = self.best_epoch + 1
-                    print(f"Restoring model weights from the end of the best epoch: {best}.")
+                    say(f"Restoring model weights from the end of the best epoch: {best}.")
                 self.model.set_weights(self.best_weights)
 
     def on_train_end(self, logs: Any = None) -> None:
         if self.stopped_epoch and self.verbose:
-            print(f"Epoch {self.stopped_epoch + 1}: early stopping")
+            say(f"Epoch {self.stopped_epoch + 1}: early stopping")
 
 
 def _rate_of(model: Any) -> Any:
@@ -121,7 +127,7 @@ class LearningRateScheduler(Callback):
             raise ValueError(f"The schedule must return a float, not {rate!r}")
         state.set_value(variable, rate)
         if self.verbose:
-            print(f"\nEpoch {epoch + 1}: LearningRateScheduler setting learning rate to {rate}.")
+            say(f"\nEpoch {epoch + 1}: LearningRateScheduler setting learning rate to {rate}.")
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if logs is not None:
@@ -173,9 +179,7 @@ class ReduceLROnPlateau(Monitor):
                 state.set_value(variable, rate)
                 self.cooldown_counter, self.wait = self.cooldown, 0
                 if self.verbose:
-                    print(
-                        f"\nEpoch {epoch + 1}: ReduceLROnPlateau reducing learning rate to {rate}."
-                    )
+                    say(f"\nEpoch {epoch + 1}: ReduceLROnPlateau reducing learning rate to {rate}.")
 
 
 class TerminateOnNaN(Callback):
@@ -183,5 +187,5 @@ class TerminateOnNaN(Callback):
 
     def on_batch_end(self, batch: int, logs: Any = None) -> None:
         if not np.isfinite((logs or {}).get("loss", 0.0)).all():
-            print(f"Batch {batch}: Invalid loss, terminating training")
+            say(f"Batch {batch}: Invalid loss, terminating training")
             self.model.stop_training = True

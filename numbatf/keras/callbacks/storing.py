@@ -9,6 +9,7 @@ from typing import Any
 from numbatf import ops
 from numbatf.keras.callbacks.base import Callback
 from numbatf.keras.callbacks.steering import Monitor
+from numbatf.keras.engine.progress import say
 
 __all__ = ["BackupAndRestore", "ModelCheckpoint"]
 
@@ -20,7 +21,9 @@ def _checked_frequency(save_freq: Any) -> Any:
 
 
 class ModelCheckpoint(Monitor):
-    """Saves the model or its weights, to `filepath` formatted with `epoch`, `batch` and the logs."""
+    """Saves the model or its weights. `filepath` may name `epoch`, `batch` and the logs."""
+
+    _RISING = "acc|^fmeasure"
 
     def __init__(
         self,
@@ -92,7 +95,7 @@ class ModelCheckpoint(Monitor):
 
     def _say(self, epoch: int, text: str) -> None:
         if self.verbose:
-            print(f"\nEpoch {epoch + 1}: {text}")
+            say(f"\nEpoch {epoch + 1}: {text}")
 
 
 class BackupAndRestore(Callback):

@@ -16,8 +16,6 @@ __all__ = ["clone_model"]
 
 def _fresh(layer: Any) -> Any:
     """A layer like this one, with new weights."""
-    if isinstance(layer, Model) and layer._own_layers():
-        return clone_model(layer)
     config = layer.get_config()
     # The config only names these, and a program's own are known by no name.
     for key in config:
@@ -33,17 +31,24 @@ def clone_model(
     """A model of the same architecture with new weights. `clone_function` makes each layer."""
     if not isinstance(model, Model):
         raise ValueError(f"clone_model takes a Model, not {model!r}")
-    network, clones = model._network, {}
-    if network is None and not isinstance(model, Sequential):
+    clones: dict[int, Any] = {}
+    if model._network is None and not isinstance(model, Sequential):
         if clone_function is not None or input_tensors is not None:
             raise ValueError("A subclassed model is cloned from its config, with no other argument")
         return _fresh(model)
 
     def clone(layer: Any) -> Any:
         if id(layer) not in clones:
-            clones[id(layer)] = (clone_function or _fresh)(layer)
+            nested = clone_function is None and isinstance(layer, Model) and layer._own_layers()
+            make = clone_function or _fresh
+            clones[id(layer)] = _rewired(layer, None, clone) if nested else make(layer)
         return clones[id(layer)]
 
+    return _rewired(model, input_tensors, clone)
+
+
+def _rewired(model: Any, input_tensors: Any, clone: Callable[[Any], Any]) -> Any:
+    network = model._network
     if input_tensors is not None:
         given = nest.flatten(input_tensors)
         given = [x if hasattr(x, "_keras_history") else Input(tensor=x) for x in given]

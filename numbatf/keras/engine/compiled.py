@@ -78,7 +78,7 @@ class Compiled(Layer):
             raise ValueError("run_eagerly=True needs eager execution to be enabled")
         with ops.init_scope():
             several = isinstance(optimizer, list | tuple)
-            given = list(map(keras.optimizers.get, optimizer if several else [optimizer]))
+            given = list(map(self._optimizer_for, optimizer if several else [optimizer]))
             self.optimizer = given if several else given[0]
             with untracked(self):
                 self.compiled_loss = CompiledLoss(loss, loss_weights, self.output_names)
@@ -102,6 +102,16 @@ class Compiled(Layer):
                 "steps_per_execution": steps_per_execution,
                 "jit_compile": jit_compile,
             },
+        )
+
+    def _optimizer_for(self, given: Any) -> Any:
+        """Gradients in float16 would underflow unless the loss is scaled."""
+        optimizer, scaling = keras.optimizers.get(given), keras.mixed_precision.LossScaleOptimizer
+        plain = isinstance(optimizer, keras.optimizers.Optimizer) and not isinstance(
+            optimizer, scaling
+        )
+        return (
+            scaling(optimizer) if plain and self.dtype_policy.name == "mixed_float16" else optimizer
         )
 
     def get_compile_config(self) -> dict[str, Any] | None:
@@ -190,7 +200,10 @@ class Compiled(Layer):
             )
         if loss is None:
             raise ValueError("No loss found. Pass a `loss` to compile(), or use add_loss().")
-        if variables := self.trainable_variables:
+        variables = self.trainable_variables
+        if variables and isinstance(self.optimizer, keras.optimizers.Optimizer):
+            self.optimizer.minimize(loss, variables, tape=tape)
+        elif variables:  # one of tf.train's
             gradients = tape.gradient(loss, variables)
             self.optimizer.apply_gradients(list(zip(gradients, variables, strict=True)))
         return symbols.traceable(self.compute_metrics)(x, y, y_pred, sample_weight)

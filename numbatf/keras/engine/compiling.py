@@ -244,7 +244,10 @@ def _as_metric(entry: Any, y_true: Any, y_pred: Any) -> Any:
         # TensorFlow 1's logs know it by the short name.
         name = "acc" if word == "accuracy" and state.in_graph_mode() else entry
         return keras.metrics.MeanMetricWrapper(keras.metrics.get(f"{kind}_{measure}"), name=name)
-    metric = entry if is_metric(entry) and not isinstance(entry, type) else keras.metrics.get(entry)
+    made = is_metric(entry) and not isinstance(entry, type)
+    # A metric that is given by its class's name is logged as "auc" by every model, never "auc_1".
+    with state.fresh_names():
+        metric = entry if made else keras.metrics.get(entry)
     if is_metric(metric):
         return metric
     return keras.metrics.MeanMetricWrapper(metric, name=entry if word else _name_of(metric))

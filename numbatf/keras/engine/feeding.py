@@ -14,7 +14,6 @@ from numbatf import ops
 from numbatf.graph import dtypes, errors, nest
 from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.specs import TensorSpec
-from numbatf.graph.tensor import Tensor
 from numbatf.keras.defaults import floatx
 from numbatf.keras.engine import state
 
@@ -64,6 +63,8 @@ def as_arrays(data: Any) -> Any:
         array = data.toarray()
     else:
         array = np.asarray(data)
+        if hasattr(data, "to_frame"):  # a Series is a column
+            array = array[:, None]
     if array.dtype.kind in "OSU":
         return _as_text(array)
     if array.dtype.kind == "f" and not ops.is_tensor(data):
@@ -239,25 +240,22 @@ class Indexed(Source):
 
 class Dataset(Source):
     def __init__(self, dataset: Any) -> None:
-        from numbatf.data import experimental
+        from numbatf.data import experimental, make_initializable_iterator
 
         self.dataset, self.specs = dataset, dataset.element_spec
         size = int(state.get_value(experimental.cardinality(dataset)))
         self.size, self.is_endless = size if size >= 0 else None, size == -1
         if state.in_graph_mode():
-            self.iterator = dataset.make_initializable_iterator()
+            self.iterator = make_initializable_iterator(dataset)
             self.next = leaves_of(self.iterator.get_next())
 
     def one_pass(self) -> Iterator[list[Any]]:
         if state.in_graph_mode():
-            yield from self._from_session()
-            return
-        for batch in self.dataset:
-            flat = type(batch) is tuple and all(isinstance(x, Tensor) for x in batch)
-            yield [
-                x.array if isinstance(x, Tensor) else x
-                for x in (batch if flat else leaves_of(batch))
-            ]
+            return self._from_session()
+        batches = iter(self.dataset)
+        if all(type(spec) is TensorSpec for spec in leaves_of(self.specs)):
+            return map(list, iter(batches.next_arrays, None))
+        return map(leaves_of, batches)
 
     def _from_session(self) -> Iterator[list[Any]]:
         session = state.get_session()

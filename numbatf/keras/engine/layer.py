@@ -220,7 +220,7 @@ class Layer(Connected, Owner):
         with graph_of(leaves).as_default():
             outputs = self._run(inputs, args, dict(kwargs), False)
             graph = get_default_graph()
-            if calls.layers or graph is not home_of(graph):
+            if calls.layers or calls.stepping or graph is not home_of(graph):
                 return outputs
             outputs = symbols.distinct(outputs)
         return self._recorded(inputs, args, kwargs, outputs)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import time
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from numbatf import ops
 from numbatf.keras.engine.feeding import Epochs
 from numbatf.keras.engine.steps import Runner
+from numbatf.support.logs import warning
 
 
 def run_epoch(
@@ -44,7 +44,7 @@ def run_epoch(
             getattr(bar, f"on_{kind}_batch_end")(count - 1, logs(results))
             due = clock() + bar.interval
     if epochs.steps is not None and count < epochs.steps and (epochs.limit or not count):
-        logging.getLogger("tensorflow").warning(
+        warning(
             "Your input ran out of data; interrupting training. A dataset or a generator must give "
             "`steps_per_epoch * epochs` batches: use its repeat(), or ask for fewer steps."
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -14,11 +15,12 @@ from numbatf.graph.tensor import Tensor
 from numbatf.keras import serialization
 from numbatf.keras.defaults import floatx
 from numbatf.keras.engine import network_config, state, summaries, symbols
-from numbatf.keras.engine.layer import Layer
+from numbatf.keras.engine.layer import Layer, call_spec
 from numbatf.keras.engine.network import Network
-from numbatf.keras.engine.nodes import shapes_of
+from numbatf.keras.engine.nodes import masks_of, shapes_of
 from numbatf.keras.engine.op_layers import AddLoss, AddMetric, connect
 from numbatf.keras.engine.owner import unique
+from numbatf.keras.engine.progress import say
 from numbatf.keras.engine.training import Trainer
 from numbatf.layers.component import numbered_name
 
@@ -168,11 +170,18 @@ class Model(Trainer):
         if not self.built and state.calls.being_built is not self:
             self.built = True
             try:
-                Layer.compute_output_shape(self, input_shape)
+                symbols.infer(
+                    self._trial, (symbols.for_shapes(input_shape, floatx(), self.name),), self.name
+                )
             except BaseException:
                 self.built = False
                 raise
         self.built = True
+
+    def _trial(self, inputs: Any) -> Any:
+        kwargs = {"training": False} if "training" in call_spec(type(self).call).positions else {}
+        with state.setting(layers=[self]):
+            return self._compute(symbols.traceable(self.call), inputs, (), kwargs, None)
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         if self._network is None:
@@ -190,15 +199,26 @@ class Model(Trainer):
         return self._with_arguments(lambda: self._network.run(given)[0], given, training, mask)  # type: ignore[union-attr]
 
     @staticmethod
-    def _with_arguments(run: Callable[[], Any], given: list[Any], training: Any, mask: Any) -> Any:
+    def _with_arguments(run: Callable[[], Any], given: Any, training: Any, mask: Any) -> Any:
         """Masks travel on the tensors, and `training` in the calls' context."""
         if mask is not None:
-            for tensor, own in zip(given, nest.flatten(mask), strict=False):
+            for tensor, own in zip(nest.flatten(given), nest.flatten(mask), strict=False):
                 tensor._keras_mask = own
         if training is None or training is state.calls.training:
             return run()
         with state.setting(training=training):
             return run()
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        if not self._own_layers():
+            return super().compute_mask(inputs, mask)
+        return masks_of(self.call(inputs, mask=mask))
+
+    def _set_masks(self, inputs: Any, outputs: Any, mask: Any) -> None:
+        """The layers have put their masks on the outputs. A subclass may have more to say."""
+        is_own = type(self).compute_mask is not Model.compute_mask
+        if is_own or (self.supports_masking and not self._own_layers()):
+            super()._set_masks(inputs, outputs, mask)
 
     def _add_extra(self, layer: Layer, tensor: Any) -> bool:
         """Makes a layer on a Keras tensor part of the network, if there is one."""
@@ -236,11 +256,17 @@ class Model(Trainer):
         self._require_built()
         table = summaries.Table(self, line_length, positions, show_trainable)
         for line in table.lines(expand_nested, layer_range):
-            (print_fn or print)(line)
+            (print_fn or say)(line)
+
+    def _sharing(self) -> Any:
+        """Inside, the config of a layer that several nested models use says that it is one."""
+        uses = Counter(id(part) for owner in self._flatten_layers() for part in owner._sublayers())
+        return serialization.sharing(key for key, count in uses.items() if count > 1)
 
     def get_config(self) -> dict[str, Any]:
         if self._network is not None:
-            described = network_config.describe(self._network)
+            with self._sharing():
+                described = network_config.describe(self._network)
             return {"name": self.name, "trainable": self.trainable} | described
         if type(self).get_config is Model.get_config:
             return self._given_arguments({})
@@ -253,7 +279,7 @@ class Model(Trainer):
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Any:
         """The model that `get_config` described, with new weights."""
-        with serialization.CustomObjectScope(custom_objects):
+        with serialization.CustomObjectScope(custom_objects), serialization.sharing():
             if not {"layers", "input_layers", "output_layers"} <= config.keys():
                 return cls(**config)
             inputs, outputs, extras = network_config.rebuild(config)

@@ -9,6 +9,7 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import nest
+from numbatf.graph.tensor import Tensor
 from numbatf.keras.engine.inputs import input_like
 from numbatf.keras.engine.layer import as_input
 from numbatf.keras.engine.nodes import Node, node_of
@@ -90,21 +91,21 @@ class Network:
             layers = [*first, *later.values()]
         return [*unused, *nodes], layers
 
-    def conformed(self, inputs: Any, owner: str, checks: bool = True) -> list[Any]:
+    def conformed(self, inputs: Any, owner: str) -> list[Any]:
         """What the model was called on, as a tensor for each of its inputs."""
+        if isinstance(inputs, Tensor) and len(self.inputs) == 1:
+            return [_conformed(inputs, self.inputs[0], 0, owner)]
         if isinstance(inputs, Mapping) and not any(map(nest.is_nested, self._top_inputs())):
             by_key = isinstance(self.nested_inputs, Mapping)
             names = sorted(self.nested_inputs) if by_key else self.input_names
             if missing := [name for name in names if name not in inputs]:
-                if checks or len(inputs) != len(names):
-                    raise ValueError(
-                        f'Missing data for input "{missing[0]}" of model {owner}. It got the keys '
-                        f"{list(inputs)}, and needs {names}"
-                    )
-            else:
-                if extra := [key for key in inputs if key not in names]:
-                    warnings.warn(f"Model {owner} ignores the input keys {extra}", stacklevel=2)
-                inputs = [inputs[name] for name in names]
+                raise ValueError(
+                    f'Missing data for input "{missing[0]}" of model {owner}. It got the keys '
+                    f"{list(inputs)}, and needs {names}"
+                )
+            if extra := [key for key in inputs if key not in names]:
+                warnings.warn(f"Model {owner} ignores the input keys {extra}", stacklevel=2)
+            inputs = [inputs[name] for name in names]
         given = nest.flatten(inputs)
         if len(given) != len(self.inputs):
             raise ValueError(
@@ -113,10 +114,7 @@ class Network:
                 "if it is one input's data, make it an array."
             )
         pairs = enumerate(zip(given, self.inputs, strict=True))
-        return [
-            _conformed(x, like, f'Input {at} of layer "{owner}"' * checks)
-            for at, (x, like) in pairs
-        ]
+        return [_conformed(x, like, at, owner) for at, (x, like) in pairs]
 
     def _top_inputs(self) -> list[Any]:
         return nest._children(self.nested_inputs, False) or []
@@ -137,16 +135,18 @@ class Network:
             else:
                 args, kwargs = nest.map_structure(value_of, (node.call_args, node.call_kwargs))
                 outputs = layer(*args, **kwargs)
-            flat = (
-                nest.flatten(outputs) if isinstance(outputs, list | tuple | Mapping) else [outputs]
-            )
+            flat = [outputs] if isinstance(outputs, Tensor) else nest.flatten(outputs)
             for key, value in zip(node.output_ids, flat, strict=False):
                 values.setdefault(key, value)
         return nest.map_structure(value_of, self.nested_outputs), list(map(value_of, self.extras))
 
 
-def _conformed(value: Any, like: Any, label: str) -> Any:
+def _conformed(value: Any, like: Any, at: int, owner: str) -> Any:
     """`value` in the dtype of the input `like`, with a last axis of size 1 added or dropped."""
+    if isinstance(value, Tensor) and value.dtype is like.dtype:
+        found, wanted = value.sizes, getattr(like, "sizes", None)
+        if found and wanted and found[1:] == wanted[1:]:
+            return value
     x = value = as_input(value)
     if not ops.is_tensor(x):
         x = value = ops.convert_to_tensor(x)
@@ -157,10 +157,11 @@ def _conformed(value: Any, like: Any, label: str) -> Any:
         elif len(found) + 1 == len(wanted) and wanted[-1] == 1:
             x = ops.expand_dims(x, -1)
         for size, needed in zip(x.sizes[1:], wanted[1:], strict=False):
-            if label and size != needed and None not in (size, needed):
+            if size != needed and None not in (size, needed):
                 raise ValueError(
-                    f"{label} is incompatible with the layer: expected shape={wanted}, found "
-                    f"shape={found}. Reshape the data, or change the model's input shape"
+                    f'Input {at} of layer "{owner}" is incompatible with the layer: expected '
+                    f"shape={wanted}, found shape={found}. Reshape the data, or change the "
+                    "model's input shape"
                     + (". The first axis is the batch's" if len(found) < len(wanted) else "")
                 )
     if x.dtype.base_dtype is not like.dtype and "string" not in (x.dtype.name, like.dtype.name):

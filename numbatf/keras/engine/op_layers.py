@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import functools
 import importlib
+import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from numbatf import ops
-from numbatf.graph import nest
-from numbatf.graph.concrete import wrap
+from numbatf.graph import dtypes, nest
+from numbatf.graph.concrete import EagerTensor, wrap
 from numbatf.graph.convert import REGISTRY
 from numbatf.graph.tensor import OPERATORS, Operation, Tensor
 from numbatf.keras.engine import state
@@ -60,7 +60,7 @@ _FUNCTIONS: dict[str, tuple[str, ...]] = {
 _MASKS = "begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"
 # A config may only name functions that compute: none that touch files or call back into Python.
 _COMPUTING = "", "image", "linalg", "math", "nn", "random", "signal", "sparse", "strings"
-_NOT_COMPUTING = ("print", "py_", "numpy_function", "file", "load", "save", "enable", "disable")
+_HOMES = re.compile(r"numbatf\.(ops|version2)\.(?!.*(callbacks|files|printing|scoping|variable))")
 
 
 @functools.cache
@@ -73,15 +73,12 @@ def _function(symbol: str) -> Callable[..., Any]:
     path = symbol.removeprefix("compat.v1.")
     namespace, _, name = path.rpartition(".")
     found = None
-    if namespace in _COMPUTING and not any(word in name.lower() for word in _NOT_COMPUTING):
+    if namespace in _COMPUTING and not name.startswith(("set_", "_")):
         root = importlib.import_module("numbatf.compat.v2" if path == symbol else "numbatf")
         found = getattr(getattr(root, namespace, root), name, None)
-    home = getattr(found, "__module__", "")
-    if isinstance(found, type) or not home.startswith(
-        ("numbatf.ops", "numbatf.compat", "numbatf.graph.convert")
-    ):
+    if not (inspect.isfunction(found) and _HOMES.match(found.__module__)):
         raise ValueError(f"tf.{symbol} is not a function that a model's config may name")
-    return found  # type: ignore[return-value]
+    return found
 
 
 class TFOpLambda(Layer):
@@ -147,7 +144,7 @@ class TensorFlowOpLayer(Layer):
     def call(self, inputs: Any) -> Any:
         operands = nest.flatten(inputs)
         for at, value in sorted(self.constants.items()):
-            operands.insert(at, _remade(value))
+            operands.insert(at, value)
         if isinstance(self._source, Operation):
             outputs = _repeat(self._source, operands)
         else:
@@ -162,10 +159,8 @@ class TensorFlowOpLayer(Layer):
             _check_repeatable(node)
             node = json_format.MessageToDict(node.node_def)
         for at, value in self.constants.items():
-            constants[at] = plain(
-                ops.get_static_value(value) if isinstance(value, Tensor) else value
-            )
-            if constants[at] is None:
+            constants[at] = plain(value)
+            if ops.is_tensor(constants[at]):
                 raise ValueError(
                     f"Layer {self.name} cannot be saved: its input {value.name} is not a constant. "
                     "Move this computation into the `call` of a Layer subclass."
@@ -220,22 +215,28 @@ def _from_description(description: dict[str, Any], operands: list[Any]) -> list[
     return nest.flatten(definition(*definition.grouped(operands), **own))
 
 
-def _remade(value: Any) -> Any:
-    """For a tensor that depends on no input, one that the ops being built now can take."""
-    if not state.is_symbol(value):
-        return value
-    op = value.op
-    if hasattr(op, "variable"):
-        return op.variable
+def _operand(tensor: Tensor) -> Any:
+    """An op's input. If it depends on no Keras tensor, then as an eager tensor or a variable."""
+    if hasattr(tensor, "_keras_history") or not state.is_symbol(tensor):
+        return tensor
+    op = tensor.op
+    if (variable := getattr(getattr(op, "captured", None), "source", None)) is not None:
+        return variable
     if op.type == "Const":
-        return wrap(op.attrs["value"], value.dtype)
-    return _repeat(op, list(map(_remade, op.inputs)))[value.value_index]
+        return wrap(op.attrs["value"], tensor.dtype)
+    return _repeat(op, list(map(_operand, op.inputs)))[tensor.value_index]
+
+
+def _brief(operand: Any) -> Any:
+    """A small constant as Python's numbers, which is how the program most likely gave it."""
+    small = isinstance(operand, EagerTensor) and operand.array.size < 16
+    return plain(operand) if small and operand.dtype is not dtypes.string else operand
 
 
 def connect(tensors: Any) -> None:
     """Makes a layer of each op that lies between Keras tensors and these."""
     leaves = nest.flatten(tensors)
-    pending = [x.op for x in leaves if isinstance(x, Tensor) and _is_undecided(x)]
+    pending = [x.op for x in leaves if isinstance(x, Tensor) and _is_undecided(x)][::-1]
     while pending:
         op = pending[-1]
         if waiting := [x.op for x in op.inputs if _is_undecided(x)]:
@@ -253,26 +254,22 @@ def _is_undecided(tensor: Tensor) -> bool:
 
 def _add_node(op: Operation) -> None:
     outputs = op.outputs[0] if len(op.outputs) == 1 else list(op.outputs)
-    given = [x if hasattr(x, "_keras_history") else ops.get_static_value(x) for x in op.inputs]
-    if not state.in_graph_mode() and all(value is not None for value in given):
-        if op.type == "StridedSlice" and not any(map(ops.is_tensor, given[1:])):
-            spec = {"slice_spec": _slice_spec(op, *map(plain, given[1:]))}
-            Node(SlicingOpLambda("__operators__.getitem"), (given[0],), spec, outputs)
-            return
-        if op.type in _FUNCTIONS:
-            symbol, *names = _FUNCTIONS[op.type]
-            small = [plain(x) if not ops.is_tensor(x) and np.size(x) < 16 else x for x in given]
-            first, *others = op.definition.grouped(small)
-            kwargs = dict(zip(names, others, strict=False))
-            for keyword, _, attribute in (name.partition("=") for name in names[len(others) :]):
-                value = plain(op.attrs[attribute])
-                kwargs[keyword] = None if value == () else value
-            Node(TFOpLambda(symbol), (first,), kwargs, outputs)
-            return
-    constants = {at: x for at, x in enumerate(op.inputs) if not hasattr(x, "_keras_history")}
-    name = op.name if state.in_graph_mode() else numbered_name(op.type, 0)
-    layer = TensorFlowOpLayer(op, name, constants, dtype=None)
-    Node(layer, ([x for at, x in enumerate(op.inputs) if at not in constants],), {}, outputs)
+    operands, eager = list(map(_operand, op.inputs)), not state.in_graph_mode()
+    first, *others = op.definition.grouped(list(map(_brief, operands)))
+    if eager and op.type == "StridedSlice" and all(type(x) is list for x in others):
+        spec = {"slice_spec": _slice_spec(op, *others)}
+        Node(SlicingOpLambda("__operators__.getitem"), (first,), spec, outputs)
+    elif eager and op.type in _FUNCTIONS:
+        symbol, *names = _FUNCTIONS[op.type]
+        kwargs = dict(zip(names, others, strict=False))
+        for keyword, _, attribute in (name.partition("=") for name in names[len(others) :]):
+            value = plain(op.attrs[attribute])
+            kwargs[keyword] = None if value == () else value
+        Node(TFOpLambda(symbol), (first,), kwargs, outputs)
+    else:
+        constants = {at: x for at, x in enumerate(operands) if not hasattr(x, "_keras_history")}
+        layer = TensorFlowOpLayer(op, numbered_name(op.type, 0) if eager else op.name, constants)
+        Node(layer, ([x for at, x in enumerate(operands) if at not in constants],), {}, outputs)
 
 
 def _slice_spec(

@@ -2,14 +2,47 @@
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-__all__ = ["Progbar"]
+from numbatf.support import logs
+
+__all__ = [
+    "Progbar",
+    "disable_interactive_logging",
+    "enable_interactive_logging",
+    "is_interactive_logging_enabled",
+]
+
+_is_interactive = True
+
+
+def enable_interactive_logging() -> None:
+    """Has Keras print its progress and summaries, as it does from the start."""
+    global _is_interactive
+    _is_interactive = True
+
+
+def disable_interactive_logging() -> None:
+    """Has Keras log its progress and summaries at level INFO, and print nothing."""
+    global _is_interactive
+    _is_interactive = False
+
+
+def is_interactive_logging_enabled() -> bool:
+    """Whether Keras prints its progress."""
+    return _is_interactive
+
+
+def say(text: str, end: str = "\n") -> None:
+    """Prints or logs a message for the user."""
+    if _is_interactive:
+        print(text, end=end, flush=True)
+    elif end:
+        logs.info("%s", text.lstrip("\b\r\n"))
 
 
 class Progbar:
@@ -53,7 +86,7 @@ class Progbar:
         elif self.verbose == 2 and finalize:
             count = f"{current:{len(str(self.target))}d}/{self.target}"
             times = f"{_duration(now - self._start, 'epoch')} -{self._pace(current, now)}"
-            print(f"{count} - {now - self._start:.0f}s{self._values(False)} -{times}", flush=True)
+            say(f"{count} - {now - self._start:.0f}s{self._values(False)} -{times}")
         self._first = self._first or (now, current)
 
     def _draw(self, current: int, now: float, finalize: bool) -> None:
@@ -69,8 +102,7 @@ class Progbar:
         else:
             line += f" - {now - self._start:.0f}s{self._pace(current, now)}"
         line += self._values(True)
-        sys.stdout.write("\b" * self._shown + "\r" + line.ljust(self._shown) + "\n" * finalize)
-        sys.stdout.flush()
+        say("\b" * self._shown + "\r" + line.ljust(self._shown), "\n" * finalize)
         self._shown, self._last_update = len(line), now
 
     def _unit_time(self, current: int, now: float) -> float:

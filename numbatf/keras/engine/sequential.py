@@ -38,7 +38,6 @@ class Sequential(Functional):
     """A stack of layers. Without an input shape, it makes its weights when it is first called."""
 
     _public_module = "keras"
-    supports_masking = True
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         self = super().__new__(cls, *args, **kwargs)
@@ -133,8 +132,10 @@ class Sequential(Functional):
         if network is not None and not self._is_inferred:
             if isinstance(inputs, dict) and len(inputs) == 1:
                 inputs = nest.flatten(inputs)
-            return super().call(inputs, training, mask)
-        if isinstance(inputs, Tensor) and inputs.sizes is not None and not state.in_graph_mode():
+            if network.extras:
+                return super().call(inputs, training, mask)
+            (inputs,) = network.conformed(inputs, self.name)
+        elif isinstance(inputs, Tensor) and inputs.sizes is not None and not state.in_graph_mode():
             known = network.inputs[0].sizes if network else None
             if known is None and not vars(self).get("_was_called"):
                 self._infer(inputs.shape, inputs.dtype)
@@ -150,25 +151,23 @@ class Sequential(Functional):
                 outputs = layer(outputs)
             return outputs
 
-        return self._with_arguments(run, nest.flatten(inputs), training, mask)
+        return self._with_arguments(run, inputs, training, mask)
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         for layer in self._stack:
             input_shape = layer.compute_output_shape(input_shape)
         return input_shape
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
-        return None  # the last layer has put its mask on the outputs
-
     def get_config(self) -> dict[str, Any]:
         first = [self.inputs[0]._keras_history.layer] if self._network else []
-        return {"name": self.name, "layers": list(map(LAYERS.serialize, first + self._stack))}
+        with self._sharing():
+            return {"name": self.name, "layers": list(map(LAYERS.serialize, first + self._stack))}
 
     @classmethod
     def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
         config = {"layers": config} if isinstance(config, list) else config
         model = cls(name=config.get("name"))
-        with serialization.CustomObjectScope(custom_objects):
+        with serialization.CustomObjectScope(custom_objects), serialization.sharing():
             for entry in config["layers"]:
                 model.add(LAYERS.deserialize(entry))
         if not model.built and isinstance(config.get("build_input_shape"), list | tuple):

@@ -88,6 +88,19 @@ def reset_uids() -> None:
     name_counts().clear()
 
 
+@contextmanager
+def fresh_names() -> Iterator[None]:
+    """The names that are given inside are numbered from the start, and use up no numbers."""
+    counts = name_counts()
+    outer = counts.copy()
+    counts.clear()
+    try:
+        yield
+    finally:
+        counts.clear()
+        counts.update(outer)
+
+
 def clear_session() -> None:
     """Forgets the default graph, Keras's Session, the learning phase and the numbers in names."""
     if calls.session is not None:
@@ -181,9 +194,11 @@ def batch_set_value(tuples: Iterable[tuple[Any, Any]]) -> None:
     """Gives each variable its value, from (variable, array) pairs."""
     pairs = [(x, np.asarray(value, x.dtype.base_dtype.as_numpy_dtype)) for x, value in tuples]
     if not in_graph_mode():
-        with ops.init_scope():
-            for variable, value in pairs:
-                variable.assign(value)
+        for variable, value in pairs:
+            if value.shape == variable._sizes and not value.dtype.hasobject:
+                variable._set(value)
+            else:
+                variable.load(value)
     elif pairs:
         feeds = {variable.initializer.inputs[1]: value for variable, value in pairs}
         variables = [variable for variable, _ in pairs]

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from numbatf import ops
+from numbatf.compiler.prune import prune
 from numbatf.eager import function, functions_run_eagerly
 from numbatf.graph import nest
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.specs import TensorSpec
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.engine import state, symbols
@@ -61,18 +63,32 @@ class _Called(Runner):
 
 
 class _InSession(Runner):
+    """Graph mode. One run makes the step's writes, and a second then reads the metrics."""
+
     def __init__(self, step: Callable[[Any], Any], specs: Any) -> None:
         self._feeds = [
             symbols.placeholder(x.shape, x.dtype, "batch", "Sparse" in type(x).__name__, False)
             for x in leaves_of(specs)
         ]
-        self.structure = function(step, autograph=False)(filled(specs, self._feeds))
-        self._fetches = leaves_of(self.structure)
+        graph = get_default_graph()
+        known = graph.version
+        self.structure = step(filled(specs, self._feeds))
+        added = graph.get_operations()[known:]
+        made = [op.variable for op in added if hasattr(op, "variable")]
+        for variable in made:
+            state.track_variable(variable)
+        starts = {variable.initializer for variable in made}
+        results = leaves_of(self.structure)
+        self._is_fed = [any(op.type == "Placeholder" for op in prune([y]).ops) for y in results]
+        self._first = [y for y, is_fed in zip(results, self._is_fed, strict=True) if is_fed]
+        self._first.append(ops.group(*(op for op in added if op.writes and op not in starts)))
+        self._second = [y for y, is_fed in zip(results, self._is_fed, strict=True) if not is_fed]
 
     def run(self, leaves: list[Any]) -> list[Any]:  # type: ignore[override]
-        session = state.get_session(self._feeds)
-        values = session.run(self._fetches, dict(zip(self._feeds, leaves, strict=True)))
-        return list(map(np.asarray, values))
+        session = state.get_session(self._first)
+        first = iter(session.run(self._first, dict(zip(self._feeds, leaves, strict=True))))
+        second = iter(session.run(self._second) if self._second else ())
+        return [np.asarray(next(first if is_fed else second)) for is_fed in self._is_fed]
 
 
 class _Relaxing(Runner):

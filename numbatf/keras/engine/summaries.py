@@ -57,6 +57,7 @@ class Table:
         yield "=" * self.width
         for layer in _between(model.layers, layer_range):
             yield from self._layer(layer, 0, expand_nested)
+            yield from self._gap(layer, 0, expand_nested)
         yield "=" * self.width
         learned, fixed = model.trainable_weights, model.non_trainable_weights
         yield f"Total params: {_amount(learned + fixed)}"
@@ -76,10 +77,14 @@ class Table:
         yield from self._row(fields, level)
         if expand_nested and getattr(layer, "layers", None):
             yield self._rule("¯", level + 1)
-            for inner in layer.layers:
+            for at, inner in enumerate(layer.layers, 1):
                 yield from self._layer(inner, level + 1, expand_nested)
+                if at < len(layer.layers):
+                    yield from self._gap(inner, level + 1, expand_nested)
             yield self._rule("¯", level)
-        else:
+
+    def _gap(self, layer: Any, level: int, expand_nested: bool) -> Iterator[str]:
+        if not (expand_nested and getattr(layer, "layers", None)):
             yield self._rule(" ", level)
 
     def _rule(self, fill: str, level: int) -> str:
@@ -97,12 +102,12 @@ class Table:
 
     def _row(self, fields: list[Any], level: int) -> Iterator[str]:
         """A field that is too long for its column goes on in the next line."""
-        rest = list(map(str, fields))
+        rest, last = list(map(str, fields)), len(self.ends) - 1
         while any(rest):
             line = ""
             for column, (start, end) in enumerate(zip([0, *self.ends], self.ends, strict=False)):
-                room = end - start - 2 * (column < len(self.ends) - 1)
-                room = max(room - (level if column == len(self.ends) - 1 else 0), 1)
+                room = end - start - (level if column == last else 2)
+                room = max(room - (self.show_trainable and column == last - 1), 1)
                 text = rest[column]
                 # Lists of shapes or of connections break after an item.
                 breaks = [

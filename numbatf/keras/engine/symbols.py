@@ -16,8 +16,7 @@ import numpy as np
 from numbatf import ops
 from numbatf.graph import dtypes, nest
 from numbatf.graph.functions import FuncGraph
-from numbatf.graph.graph import Graph, get_default_graph
-from numbatf.graph.ordering import ProgramOrder
+from numbatf.graph.graph import Graph
 from numbatf.graph.shapes import Dimension, TensorShape
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.keras.engine import state
@@ -66,28 +65,24 @@ class KerasTensor(Tensor):
 
 
 class _SymbolGraph(Graph):
-    """It holds its ops weakly, so that a model which is dropped takes its weights with it."""
-
-    orders_effects = True
+    """It forgets its ops, so that a model which is dropped takes its weights with it."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._operations = weakref.WeakValueDictionary()  # type: ignore[assignment]
         self.standing_for = weakref.WeakValueDictionary()  # type: ignore[assignment]
 
-    @property
-    def order(self) -> ProgramOrder:  # type: ignore[override]
-        return ProgramOrder()
+    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
+        return name
 
     def _record(self, *arguments: Any) -> Operation:  # type: ignore[override]
-        op = super()._record(*arguments)
+        with self._lock:
+            op = super()._record(*arguments)
+            self._operations.clear()
         for tensor in op.outputs:
             tensor.__class__ = KerasTensor
         return op
 
-    def release(self, tensor: Tensor) -> Tensor:
-        if get_default_graph().is_eager:
-            return tensor  # the op will be built here
+    def release(self, tensor: Tensor) -> NoReturn:
         raise TypeError(f"{tensor} is used outside its model. {_ADVICE}")
 
 

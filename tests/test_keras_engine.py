@@ -1,0 +1,213 @@
+"""What the recorded Keras cases cannot show: files, tracing, memory and messages."""
+
+import copy
+import csv
+import gc
+import json
+import weakref
+
+import numpy as np
+import pytest
+
+import numbatf
+import numbatf.compat.v2 as tf
+from numbatf import keras
+from numbatf.keras import layers
+
+pytestmark = pytest.mark.usefixtures("v2")
+
+X = np.random.RandomState(0).uniform(-1, 1, (10, 3)).astype("float32")
+Y = X.sum(1, keepdims=True)
+
+
+def small(**options):
+    model = keras.Sequential([layers.Dense(1, input_shape=(3,), kernel_initializer="ones")])
+    model.compile("sgd", "mse", **options)
+    return model
+
+
+class Counting(layers.Layer):
+    traces = 0
+
+    def call(self, x):
+        self.traces += 1
+        return x
+
+
+def test_a_short_last_batch_is_not_traced_again():
+    counting = Counting()
+    model = keras.Sequential([keras.Input((3,)), counting, layers.Dense(1)])
+    model.compile("sgd", "mse")
+    counting.traces = 0
+    model.fit(X, Y, batch_size=4, epochs=2, verbose=0)
+    model.fit(X[:7], Y[:7], batch_size=4, verbose=0)
+    assert counting.traces == 1
+
+
+def test_batches_of_many_lengths_are_traced_twice():
+    counting = Counting()
+    model = keras.Sequential([keras.Input((None,)), counting])
+    counting.traces = 0
+    for length in range(1, 5):
+        assert model.predict_on_batch(np.ones((1, length))).shape == (1, length)
+    assert counting.traces == 2
+
+
+def test_shuffling_keeps_examples_with_their_labels_and_follows_the_seed():
+    seen = []
+
+    class Spy(keras.Model):
+        def train_step(self, data):
+            seen.append(np.column_stack(data))
+            return {}
+
+    model = Spy()
+    model.compile(run_eagerly=True)
+    for _ in range(2):
+        tf.random.set_seed(1)
+        model.fit(np.arange(9), -np.arange(9), batch_size=4, epochs=2, verbose=0)
+    first, second, again, _ = np.concatenate(seen).reshape(4, 9, 2).tolist()
+    assert first == again != second
+    assert sorted(first) == sorted(second) == [[at, -at] for at in range(9)]
+
+
+def test_a_model_that_is_dropped_frees_its_weights():
+    x = keras.Input((3,))
+    model = keras.Model(x, layers.Dense(1)(x) * 2.0)
+    model.predict(X, verbose=0)
+    kernel = weakref.ref(model.weights[0])
+    del x, model
+    gc.collect()
+    assert kernel() is None
+
+
+def test_a_variable_beside_a_keras_tensor_stays_live():
+    x, scale = keras.Input((3,)), tf.Variable(2.0)
+    model = keras.Model(x, tf.math.atan2(x * scale, scale))
+    scale.assign(-3.0)
+    np.testing.assert_allclose(model(X), np.arctan2(X * -3, -3), rtol=1e-5)
+
+
+def test_a_layer_in_two_nested_models_stays_one_layer():
+    shared, x = layers.Dense(3), keras.Input((3,))
+    halves = [keras.Sequential([keras.Input((3,)), shared]) for _ in range(2)]
+    model = keras.Model(x, halves[1](layers.Lambda(lambda y: y * 2)(halves[0](x))))
+    loaded = keras.Model.from_config(json.loads(model.to_json())["config"])
+    loaded.set_weights(model.get_weights())
+    for twin in loaded, copy.deepcopy(model):
+        assert len(twin.weights) == 2
+        np.testing.assert_allclose(twin(X), model(X))
+
+
+def test_a_network_may_be_deeper_than_pythons_stack():
+    x = y = keras.Input((3,))
+    for _ in range(1100):
+        y = -y
+    np.testing.assert_array_equal(keras.Model(x, y)(X), X)
+
+
+def test_sparse_and_ragged_inputs():
+    x = keras.Input((3,), sparse=True)
+    model = keras.Model(x, layers.Dense(1, kernel_initializer="ones")(x))
+    np.testing.assert_allclose(model.predict(tf.sparse.from_dense(X), 4, 0), Y, atol=1e-6)
+    rows = keras.Input((None,), ragged=True)
+    model = keras.Model(rows, layers.Lambda(lambda r: tf.reduce_sum(r, 1))(rows))
+    ragged = tf.ragged.constant([[1.0, 2.0], [], [4.0]])
+    assert model.predict(ragged, 2, 0).tolist() == [3, 0, 4]
+
+
+@pytest.mark.parametrize("name", ["io.write_file", "print", "py_function", "random.set_seed"])
+def test_a_config_names_only_functions_that_compute(name):
+    layer = layers.deserialize({"class_name": "TFOpLambda", "config": {"function": name}})
+    with pytest.raises(ValueError, match="may name"):
+        layer(X)
+
+
+def test_a_config_imports_nothing():
+    config = {"module": "os", "class_name": "system", "config": {}, "registered_name": "system"}
+    with pytest.raises(ValueError, match="Unknown object: 'system'"):
+        keras.utils.deserialize_keras_object(config)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "advice"),
+    [
+        (lambda: small().fit(X[:, :2], Y), r"expected shape=\(None, 3\), found shape=\(None, 2\)"),
+        (lambda: small().fit(X, Y[:4]), "x sizes: 10\n  y sizes: 4"),
+        (lambda: small().fit(X[:0], Y[:0]), "empty"),
+        (lambda: small().compile(loss="mean_square_error"), "Did you mean 'mean_squared_error'"),
+        (lambda: small().predict(np.array([[1], [1, 2]], object)), "Pad sequences"),
+        (lambda: keras.Sequential().evaluate(X, Y), r"model\.compile"),
+        (lambda: layers.Dense(1)(keras.Input((3,))).numpy(), "`call` of a Layer"),
+    ],
+)
+def test_mistakes_say_what_to_change(attempt, advice):
+    with pytest.raises((ValueError, RuntimeError, AttributeError), match=advice):
+        attempt()
+
+
+def test_steps_per_execution_groups_the_batch_hooks():
+    ends = []
+    listener = keras.callbacks.LambdaCallback(on_batch_end=lambda at, logs: ends.append(at))
+    small(steps_per_execution=2).fit(X, Y, 2, callbacks=[listener], verbose=0)
+    assert ends == [1, 3, 4]
+
+
+def test_csv_logger_appends(tmp_path):
+    logger, model = keras.callbacks.CSVLogger(tmp_path / "log.csv", append=True), small()
+    for _ in range(2):
+        history = model.fit(X, -Y, epochs=2, callbacks=[logger], verbose=0).history
+    rows = list(csv.DictReader((tmp_path / "log.csv").read_text().splitlines()))
+    assert [row["epoch"] for row in rows] == ["0", "1", "0", "1"]
+    assert [float(row["loss"]) for row in rows[2:]] == history["loss"]
+
+
+def tags_in(folder):
+    (path,) = folder.glob("events*")
+    events = numbatf.train.summary_iterator(str(path))
+    return {value.tag for event in events for value in event.summary.value}
+
+
+def test_tensorboard_writes_events(tmp_path):
+    board = keras.callbacks.TensorBoard(tmp_path, histogram_freq=1, write_images=True)
+    model = small()
+    model.fit(X, Y, validation_data=(X, Y), callbacks=[board], verbose=0)
+    kernel = model.weights[0].name.replace(":", "_")
+    assert tags_in(tmp_path / "train") >= {"keras", "epoch_loss", f"{kernel}/histogram"}
+    assert tags_in(tmp_path / "validation") == {"epoch_loss", "evaluation_loss_vs_iterations"}
+
+
+def test_callbacks_in_graph_mode(tmp_path):
+    with numbatf.Graph().as_default(), numbatf.Session():
+        board = keras.callbacks.TensorBoard(tmp_path, histogram_freq=1)
+        still = keras.callbacks.LearningRateScheduler(lambda epoch: 0.0)
+        dataset = numbatf.data.Dataset.from_tensor_slices((X, -Y)).batch(4)
+        model = small()
+        history = model.fit(dataset, epochs=2, callbacks=[still, board], verbose=0).history
+    assert history["loss"] == pytest.approx([np.mean(4 * Y**2)] * 2)
+    assert tags_in(tmp_path) >= {"epoch_loss", "epoch_lr"}
+
+
+def test_model_checkpoint_keeps_the_best(tmp_path):
+    rates = keras.callbacks.LearningRateScheduler(lambda epoch: [0.1, 0.1, 50.0][epoch])
+    path = tmp_path / "new" / "{epoch:02d}.h5"
+    best = keras.callbacks.ModelCheckpoint(path, save_best_only=True)
+    history = small().fit(X, -Y, 32, 3, 0, [rates, best], validation_data=(X, -Y)).history
+    assert sorted(file.name for file in path.parent.iterdir()) == ["01.h5", "02.h5"]
+    loaded = keras.models.load_model(path.parent / "02.h5")
+    assert loaded.evaluate(X, -Y, verbose=0) == pytest.approx(history["val_loss"][1])
+
+
+def test_an_interrupted_fit_goes_on_from_its_backup(tmp_path):
+    def interrupt(epoch, logs):
+        if epoch == 2:
+            raise KeyboardInterrupt
+
+    def fit(*callbacks):
+        return small().fit(X, -Y, epochs=4, shuffle=False, callbacks=callbacks, verbose=0)
+
+    backup = keras.callbacks.BackupAndRestore
+    with pytest.raises(KeyboardInterrupt):
+        fit(backup(tmp_path), keras.callbacks.LambdaCallback(on_epoch_begin=interrupt))
+    assert fit(backup(tmp_path)).history["loss"] == fit().history["loss"][2:]
+    assert not list(tmp_path.iterdir())
