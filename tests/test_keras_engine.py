@@ -91,7 +91,7 @@ def test_a_variable_beside_a_keras_tensor_stays_live():
 def test_a_layer_in_two_nested_models_stays_one_layer():
     shared, x = layers.Dense(3), keras.Input((3,))
     halves = [keras.Sequential([keras.Input((3,)), shared]) for _ in range(2)]
-    model = keras.Model(x, halves[1](layers.Lambda(lambda y: y * 2)(halves[0](x))))
+    model = keras.Model(x, halves[1](halves[0](x) * 2))
     loaded = keras.Model.from_config(json.loads(model.to_json())["config"])
     loaded.set_weights(model.get_weights())
     for twin in loaded, copy.deepcopy(model):

@@ -50,6 +50,8 @@ class Graph:
 
     is_eager = False
     is_function = False
+    is_symbolic = False
+    """Whether it is the graph of Keras's tensors, whose ops are made again on real inputs."""
     orders_effects = False
     """Whether it is in a tf.function or is eager, so that side effects keep the program's order."""
     order: ProgramOrder

@@ -74,7 +74,7 @@ class ResourceVariable(Concrete, variables.Variable):
         if self._cell not in graph.standing_for:
             op = self._new_op(graph)
             op.cell = self._cell  # type: ignore[attr-defined]
-            if graph.orders_effects:
+            if graph.orders_effects or graph.is_symbolic:
                 op.variable = self  # type: ignore[attr-defined]
             graph.standing_for[self._cell] = op.outputs[0]
         return graph.standing_for[self._cell]

@@ -222,6 +222,8 @@ def _operand(tensor: Tensor) -> Any:
     op = tensor.op
     if (variable := getattr(getattr(op, "captured", None), "source", None)) is not None:
         return variable
+    if op.inputs and hasattr(op.inputs[0].op, "variable"):  # a read of it
+        return op.inputs[0].op.variable
     if op.type == "Const":
         return wrap(op.attrs["value"], tensor.dtype)
     return _repeat(op, list(map(_operand, op.inputs)))[tensor.value_index]

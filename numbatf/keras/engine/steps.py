@@ -46,7 +46,7 @@ class _Planned(Runner):
     """One plan, which takes the arrays as they are."""
 
     def __init__(self, step: Callable[[Any], Any], specs: Any) -> None:
-        concrete = function(step, autograph=False).get_concrete_function(specs)
+        concrete = function(step).get_concrete_function(specs)
         self.run, self.structure = concrete.run, concrete.structured_outputs
 
 
@@ -153,7 +153,7 @@ class Step:
             elif dense:
                 runner = _Planned(step, specs)
             else:
-                runner = _Called(function(step, autograph=False, reduce_retracing=True), specs)
+                runner = _Called(function(step, reduce_retracing=True), specs)
             self._runners[key] = runner
         return self._runners[key]
 

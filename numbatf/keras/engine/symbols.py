@@ -67,6 +67,8 @@ class KerasTensor(Tensor):
 class _SymbolGraph(Graph):
     """It forgets its ops, so that a model which is dropped takes its weights with it."""
 
+    is_symbolic = True
+
     def __init__(self) -> None:
         super().__init__()
         self.standing_for = weakref.WeakValueDictionary()  # type: ignore[assignment]
@@ -109,7 +111,9 @@ def placeholder(shape: Any, dtype: Any, name: str, sparse: bool, ragged: bool) -
     """A placeholder in the default graph."""
     shape, name = TensorShape(shape), scope_name(name)
     if sparse:
-        return ops.sparse_placeholder(dtype, shape.sizes, name)
+        made = ops.sparse_placeholder(dtype, shape.sizes, name)
+        made.set_shape(shape)
+        return made
     if not ragged:
         return ops.placeholder(dtype, shape, name)
     from numbatf.ops.uneven.tensors import RaggedTensor
