@@ -99,6 +99,23 @@ def test_a_layer_in_two_nested_models_stays_one_layer():
         np.testing.assert_allclose(twin(X), model(X))
 
 
+def test_a_copy_keeps_the_programs_own_functions():
+    dense = layers.Dense(1, activation=lambda x: x + 1, kernel_initializer="ones")
+    model = keras.Sequential([layers.Lambda(lambda x: x * 2, input_shape=(3,)), dense])
+    np.testing.assert_allclose(copy.deepcopy(model)(X), 2 * Y + 1, atol=1e-6)
+
+
+def test_a_layers_python_control_flow_is_compiled():
+    class Flip(layers.Layer):
+        def call(self, x):
+            if tf.reduce_sum(x) > 0:
+                return x
+            return -x
+
+    model = keras.Sequential([keras.Input((1,)), Flip()])
+    np.testing.assert_array_equal(model.predict(Y, batch_size=1, verbose=0), abs(Y))
+
+
 def test_a_network_may_be_deeper_than_pythons_stack():
     x = y = keras.Input((3,))
     for _ in range(1100):

@@ -7,9 +7,11 @@ from typing import Any
 
 from numbatf.graph import nest
 from numbatf.keras.engine.inputs import Input, input_like
+from numbatf.keras.engine.layer import Layer
 from numbatf.keras.engine.model import Model
 from numbatf.keras.engine.network import Network
 from numbatf.keras.engine.sequential import Sequential
+from numbatf.keras.serialization import is_built_in
 
 __all__ = ["clone_model"]
 
@@ -20,7 +22,8 @@ def _fresh(layer: Any) -> Any:
     # The config only names these, and a program's own are known by no name.
     for key in config:
         held = vars(layer).get(key)
-        if callable(held) and not hasattr(held, "get_config"):
+        is_own = callable(held) and not is_built_in(held) and not isinstance(held, Layer)
+        if is_own and f"{key}_type" not in config:  # a Lambda finds its functions itself
             config[key] = held
     return type(layer).from_config(config)
 

@@ -148,7 +148,7 @@ def _conformed(value: Any, like: Any, at: int, owner: str) -> Any:
         if found and wanted and found[1:] == wanted[1:]:
             return value
     x = value = as_input(value)
-    if not ops.is_tensor(x):
+    if not ops.is_tensor(x) and not hasattr(x, "_components"):
         x = value = ops.convert_to_tensor(x)
     found, wanted = (getattr(each, "sizes", None) for each in (x, like))
     if found is not None and wanted is not None:
