@@ -116,6 +116,31 @@ def test_a_layers_python_control_flow_is_compiled():
     np.testing.assert_array_equal(model.predict(Y, batch_size=1, verbose=0), abs(Y))
 
 
+def test_a_subclass_may_use_ordinary_private_names():
+    class Agent(keras.Model):
+        def __init__(self):
+            super().__init__()
+            for name in [
+                "network",
+                "policy",
+                "stack",
+                "table",
+                "scope",
+                "run",
+                "compute",
+                "function",
+                "parts",
+            ]:
+                setattr(self, f"_{name}", layers.Dense(1, kernel_initializer="ones"))
+
+        def call(self, x):
+            return self._policy(self._network(x))
+
+    agent = Agent()
+    agent.compile("sgd", "mse")
+    assert agent.evaluate(X, Y + 1, verbose=0) == pytest.approx(1)
+
+
 def test_a_network_may_be_deeper_than_pythons_stack():
     x = y = keras.Input((3,))
     for _ in range(1100):

@@ -101,7 +101,7 @@ class BaseCheckpoint(AutoTrackable):
         """The root, and the children that it has only in this checkpoint."""
         if self._self_root is None:
             return self, {}
-        return self._self_root, self._table("_self_children")
+        return self._self_root, self._self_table("_self_children")
 
     def _write(self, path: str, session: Any) -> str:
         ObjectGraph(*self._ends()).write(path, session)

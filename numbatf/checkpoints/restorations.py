@@ -254,7 +254,7 @@ class ByObject(_Reading):
         """Adds the slots that exist to `found`, and returns the others."""
         absent = []
         for optimizer, variable, slot in slots:
-            made = optimizer._table("_self_slots").get((id(variable), slot.slot_name))
+            made = optimizer._self_table("_self_slots").get((id(variable), slot.slot_name))
             if made is None:
                 absent.append((optimizer, variable, slot))
             elif slot.slot_variable_node_id not in self.objects:

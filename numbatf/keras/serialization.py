@@ -196,7 +196,7 @@ def serialize_keras_object(obj: Any) -> Any:
             "config": config,
             "registered_name": None if is_built_in(kind) else name,
         } | number
-        build_config = getattr(obj, "get_build_config", dict)()
+        build_config: Any = getattr(obj, "get_build_config", dict)()
         return described | {"build_config": build_config} if build_config else described
     if callable(obj) and hasattr(obj, "__name__"):
         name = get_registered_name(obj)

@@ -74,7 +74,7 @@ def items_of(container: Any) -> list[tuple[Any, Any]]:
 class Trackable:
     """An object with named children. A subclass need not call `__init__`."""
 
-    def _table(self, name: str) -> dict[Any, Any]:
+    def _self_table(self, name: str) -> dict[Any, Any]:
         return vars(self).setdefault(name, {})
 
     def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
@@ -83,7 +83,7 @@ class Trackable:
 
     def _track_trackable(self, trackable: Any, name: str, overwrite: bool = False) -> Any:
         """Makes `trackable` the child `name`, restores what waited for it, and returns it."""
-        children = self._table("_self_children")
+        children = self._self_table("_self_children")
         if not overwrite and children.get(name, trackable) is not trackable:
             raise ValueError(f"{self!r} already has another child named {name!r}.")
         children[name] = self._handle_deferred_dependencies(name, trackable)
@@ -113,7 +113,7 @@ class Trackable:
     def _track_slot(self, variable: Variable, slot_name: str, slot: Variable) -> None:
         """Records a slot that an optimizer has made, and restores what waited for it."""
         key = (id(variable), slot_name)
-        self._table("_self_slots")[key] = (variable, slot_name, slot)
+        self._self_table("_self_slots")[key] = (variable, slot_name, slot)
         self._handle_deferred_dependencies(key, slot)
 
 

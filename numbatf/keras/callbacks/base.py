@@ -120,6 +120,7 @@ class ProgbarLogger(Callback):
         self.stateful_metrics = set(stateful_metrics or ())
         self.progbar: Progbar | None = None
         self._kind: str | None = None
+        self._names: set[str] | None = None
         self.seen = 0
 
     def set_params(self, params: dict[str, Any]) -> None:

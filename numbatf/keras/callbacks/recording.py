@@ -29,7 +29,7 @@ class CSVLogger(Callback):
             self.append_header = not file.tell()
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        logs, rows = logs or {}, []
+        logs, rows = logs or {}, list[list[Any]]()
         if self.keys is None:
             # Validation may only come in a later epoch.
             later = not any(key.startswith("val_") for key in logs)

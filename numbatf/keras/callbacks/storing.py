@@ -117,7 +117,7 @@ class BackupAndRestore(Callback):
     def on_train_begin(self, logs: Any = None) -> None:
         from numbatf import train
 
-        self._epoch = ops.Variable(0, trainable=False, name="epoch")
+        self._epoch: Any = ops.Variable(0, trainable=False, name="epoch")
         checkpoint = train.Checkpoint(model=self.model, epoch=self._epoch)
         self._manager = train.CheckpointManager(checkpoint, self._folder, max_to_keep=1)
         checkpoint.restore(self._manager.latest_checkpoint).expect_partial()

@@ -35,7 +35,7 @@ def clone_model(
     if not isinstance(model, Model):
         raise ValueError(f"clone_model takes a Model, not {model!r}")
     clones: dict[int, Any] = {}
-    if model._network is None and not isinstance(model, Sequential):
+    if model._keras_network is None and not isinstance(model, Sequential):
         if clone_function is not None or input_tensors is not None:
             raise ValueError("A subclassed model is cloned from its config, with no other argument")
         return _fresh(model)
@@ -51,19 +51,19 @@ def clone_model(
 
 
 def _rewired(model: Any, input_tensors: Any, clone: Callable[[Any], Any]) -> Any:
-    network = model._network
+    network = model._keras_network
     if input_tensors is not None:
         given = nest.flatten(input_tensors)
         given = [x if hasattr(x, "_keras_history") else Input(tensor=x) for x in given]
     else:
         given = list(map(input_like, model.inputs or (), model.input_names or ()))
     if network is None or isinstance(model, Sequential):
-        twin = Sequential([*given, *map(clone, model.layers)], model.name)
+        twin: Any = Sequential([*given, *map(clone, model.layers)], model.name)
         vars(twin)["_is_inferred"] = model._is_inferred
         return twin
     inputs = nest.pack_sequence_as(network.nested_inputs, given)
     outputs, extras = network.run(given, clone)
     twin = Model(inputs, outputs, name=model.name)
     if extras:
-        twin._adopt(Network(inputs, outputs, extras))
+        twin._adopt_network(Network(inputs, outputs, extras))
     return twin

@@ -223,21 +223,21 @@ class Compiled(Layer):
         """Every step on a whole batch comes through here, where a strategy can split and reduce."""
         return symbols.traceable(getattr(self, f"{kind}_step"))(data)
 
-    def _function(self, kind: str, force: bool) -> Step:
+    def _step_function(self, kind: str, force: bool) -> Step:
         if force or getattr(self, f"{kind}_function") is None:
             vars(self)[f"{kind}_function"] = Step(self, kind)
         return getattr(self, f"{kind}_function")
 
     def make_train_function(self, force: bool = False) -> Step:
         """What runs `train_step`. With `force`, that is traced anew."""
-        return self._function("train", force)
+        return self._step_function("train", force)
 
     def make_test_function(self, force: bool = False) -> Step:
         """What runs `test_step`. With `force`, that is traced anew."""
-        return self._function("test", force)
+        return self._step_function("test", force)
 
     def make_predict_function(self, force: bool = False) -> Step:
         """What runs `predict_step`. With `force`, that is traced anew."""
-        return self._function("predict", force)
+        return self._step_function("predict", force)
 
     _make_predict_function = make_predict_function

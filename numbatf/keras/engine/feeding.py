@@ -185,7 +185,9 @@ def _rows(leaf: Any, rows: np.ndarray) -> Any:
     if isinstance(leaf, np.ndarray):
         return leaf[rows]
     if not isinstance(leaf, ops.SparseTensor):
-        return ops.gather(leaf, rows)
+        from numbatf.ops.uneven.slicing import gather
+
+        return gather(leaf, ops.constant(rows), 0, 0)
     indices, values, shape = state.batch_get_value(leaf._components())
     order = np.argsort(indices[:, 0], kind="stable")
     starts, stops = (np.searchsorted(indices[order, 0], rows, side) for side in ("left", "right"))
@@ -304,7 +306,7 @@ class Epochs:
             raise ValueError(f"The dataset repeats for ever: say when to stop with `{name}`")
         if steps is not None and steps != -1 and steps < 1:
             raise ValueError(f"`{name}` must be at least 1, not {steps}")
-        self.source, self.limit = source, None if steps in (None, -1) else math.ceil(steps)  # type: ignore[arg-type]
+        self.source, self.limit = source, None if steps in (None, -1) else math.ceil(steps)
         self.counted: int | None = None
         self._batches: Iterator[list[Any]] | None = None
 
@@ -341,7 +343,7 @@ def split_off(data: tuple[Any, Any, Any], fraction: float) -> tuple[Any, Any]:
         raise ValueError(
             f"validation_split={fraction} of {count} samples leaves training or validation empty"
         )
-    return tuple(  # type: ignore[return-value]
+    return tuple(
         nest.map_structure(lambda x, part=part: None if x is None else x[part], data)
         for part in (slice(cut), slice(cut, None))
     )

@@ -102,10 +102,11 @@ class Layer(Connected, Owner):
     """Arguments of the constructor that the config leaves out."""
     _TF_MODULE_IGNORED_PROPERTIES = Module._TF_MODULE_IGNORED_PROPERTIES | set(_UNTRACKED)
     _autocast = _dynamic = False
-    _policy: policies.Policy | None = None
+    _dtype_policy: policies.Policy | None = None
     _compute_dtype_object: Any = None
     _initial_weights: Any = None
     _build_input_shape: Any = None
+    _batch_input_shape: Any
     _init_arguments: tuple[tuple[Any, ...], dict[str, Any]]
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
@@ -150,7 +151,7 @@ class Layer(Connected, Owner):
             raise TypeError(f"{type(self).__name__} has no keyword argument {', '.join(kwargs)}")
 
     def _set_policy(self, given: Any) -> None:
-        self._policy = policy = policies.policy_of(given)
+        self._dtype_policy = policy = policies.policy_of(given)
         self._dtype = policy.variable_dtype
         self._compute_dtype_object = dtypes.as_dtype(policy.compute_dtype)
 
@@ -166,7 +167,7 @@ class Layer(Connected, Owner):
 
     @property
     def dtype_policy(self) -> policies.Policy:
-        return self._policy or policies.global_policy()
+        return self._dtype_policy or policies.global_policy()
 
     @property
     def variable_dtype(self) -> str | None:
@@ -175,7 +176,7 @@ class Layer(Connected, Owner):
     @property
     def compute_dtype(self) -> str | None:
         """The name of the dtype that floating inputs are cast to."""
-        return self._policy.compute_dtype if self._policy else self.dtype
+        return self._dtype_policy.compute_dtype if self._dtype_policy else self.dtype
 
     @property
     def _compute_dtype(self) -> str | None:
@@ -205,7 +206,7 @@ class Layer(Connected, Owner):
         if args:
             inputs, args = args[0], args[1:]
         elif spec.first in kwargs:
-            inputs = kwargs.pop(spec.first)  # type: ignore[arg-type]
+            inputs = kwargs.pop(spec.first)
         else:
             raise ValueError(f"The first argument of layer {self.name}, its inputs, is missing")
         if isinstance(inputs, Tensor) and not args and kwargs.keys() <= {"training"}:
@@ -214,11 +215,11 @@ class Layer(Connected, Owner):
             leaves = nest.flatten((inputs, args, kwargs))
         for leaf in leaves:
             if getattr(leaf, "_is_keras_symbol", False):
-                return self._connect(inputs, args, kwargs)
+                return self._call_on_symbols(inputs, args, kwargs)
         if modes.executing_eagerly():
-            return self._run(inputs, args, kwargs, True)
+            return self._run_call(inputs, args, kwargs, True)
         with graph_of(leaves).as_default():
-            outputs = self._run(inputs, args, dict(kwargs), False)
+            outputs = self._run_call(inputs, args, dict(kwargs), False)
             graph = get_default_graph()
             if calls.layers or calls.stepping or graph is not home_of(graph):
                 return outputs
@@ -232,7 +233,7 @@ class Layer(Connected, Owner):
         Node(self, (inputs, *args), kwargs, outputs)
         return outputs
 
-    def _connect(self, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _call_on_symbols(self, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The call on Keras tensors: finds what the outputs are like, and records a node."""
         arguments = (inputs, args, kwargs)
         if self.dynamic:
@@ -240,10 +241,14 @@ class Layer(Connected, Owner):
             shapes = self.compute_output_shape(nest.map_structure(lambda x: x.shape, inputs))
             outputs = symbols.for_shapes(shapes, self.compute_dtype, self.name)
         else:
-            outputs = symbols.infer(lambda *given: self._run(*given, False), arguments, self.name)
+            outputs = symbols.infer(
+                functools.partial(self._run_call, eager=False), arguments, self.name
+            )
         return self._recorded(inputs, args, kwargs, outputs)
 
-    def _run(self, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any], eager: bool) -> Any:
+    def _run_call(
+        self, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any], eager: bool
+    ) -> Any:
         spec, stack = call_spec(type(self).call), calls.layers
         if isinstance(inputs, Tensor):
             mask = getattr(inputs, "_keras_mask", None)
@@ -277,23 +282,25 @@ class Layer(Connected, Owner):
         calls.training = training
         try:
             if eager:
-                return self._compute(self.call, inputs, args, kwargs, mask)
-            with ops.name_scope(self._scope()):
-                return self._compute(symbols.traceable(self.call), inputs, args, kwargs, mask)
+                return self._call_in_policy(self.call, inputs, args, kwargs, mask)
+            with ops.name_scope(self._call_scope()):
+                return self._call_in_policy(
+                    symbols.traceable(self.call), inputs, args, kwargs, mask
+                )
         finally:
             stack.pop()
             calls.training = outer
 
-    def _scope(self) -> str:
+    def _call_scope(self) -> str:
         """The name scope of a call. The first call shares it with the weights."""
         return vars(self).pop("_first_scope", None) or symbols.scope_name(self.name)
 
-    def _compute(
+    def _call_in_policy(
         self, call: Any, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any], mask: Any
     ) -> Any:
         wanted = self._compute_dtype_object
         if self._autocast and not (isinstance(inputs, Tensor) and inputs.dtype is wanted):
-            inputs = self._cast(inputs)
+            inputs = self._cast_inputs(inputs)
         if wanted is None or wanted.name == self._dtype:
             outputs = call(inputs, *args, **kwargs)
         else:
@@ -307,11 +314,11 @@ class Layer(Connected, Owner):
             self.set_weights(vars(self).pop("_initial_weights"))
         return outputs
 
-    def _cast(self, inputs: Any) -> Any:
+    def _cast_inputs(self, inputs: Any) -> Any:
         def cast(x: Any) -> Any:
             if not (ops.is_tensor(x) and x.dtype.is_floating) or x.dtype.base_dtype is wanted:
                 return x
-            result = ops.cast(x, wanted)
+            result: Any = ops.cast(x, wanted)
             if hasattr(x, "_keras_mask"):
                 result._keras_mask = x._keras_mask
             return result
@@ -328,7 +335,7 @@ class Layer(Connected, Owner):
 
         own, names = vars(self), vars(self).get("_self_children", ())
         held = {k: own[k] for k in names if k in own and any(map(casts, nest.flatten(own[k])))}
-        own.update(nest.map_structure(lambda x: self._cast(x) if casts(x) else x, held))
+        own.update(nest.map_structure(lambda x: self._cast_inputs(x) if casts(x) else x, held))
         try:
             yield
         finally:
@@ -376,7 +383,7 @@ class Layer(Connected, Owner):
         if self._dynamic:
             raise NotImplementedError(f"Dynamic layer {self.name} must define compute_output_shape")
         inputs = symbols.for_shapes(input_shape, self.compute_dtype or floatx(), self.name)
-        outputs = symbols.infer(lambda x: self._run(x, (), {}, False), (inputs,), self.name)
+        outputs = symbols.infer(lambda x: self._run_call(x, (), {}, False), (inputs,), self.name)
         return nest.map_structure(lambda x: x.shape, outputs)
 
     def compute_output_signature(self, input_signature: Any) -> Any:
@@ -390,7 +397,7 @@ class Layer(Connected, Owner):
         config: dict[str, Any] = {"name": self.name, "trainable": self.trainable}
         mixed = self.compute_dtype != self.dtype
         config["dtype"] = (
-            serialization.serialize_keras_object(self._policy) if mixed else self.dtype
+            serialization.serialize_keras_object(self._dtype_policy) if mixed else self.dtype
         )
         if hasattr(self, "_batch_input_shape"):
             config["batch_input_shape"] = self._batch_input_shape

@@ -45,7 +45,7 @@ class Model(Trainer):
     """
 
     _public_module = "keras"
-    _network: Network | None = None
+    _keras_network: Network | None = None
     inputs: Any = None
     outputs: Any = None
     input_names: Any = None
@@ -68,42 +68,42 @@ class Model(Trainer):
         if type(self) is Functional:
             given["name"] = given.get("name") or numbered_name("model", 0)
         super().__init__(**given)
-        self._adopt(network)
+        self._adopt_network(network)
 
-    def _adopt(self, network: Network) -> None:
+    def _adopt_network(self, network: Network) -> None:
         # Each layer casts for itself.
-        vars(self).update(_network=network, built=True, _autocast=False)
+        vars(self).update(_keras_network=network, built=True, _autocast=False)
         for key in "inputs", "outputs", "input_names", "output_names":
             vars(self)[key] = getattr(network, key)
         self._restore_new_children()
 
-    def _compute(self, call: Any, inputs: Any, *rest: Any) -> Any:  # type: ignore[override]
+    def _call_in_policy(self, call: Any, inputs: Any, *rest: Any) -> Any:
         if self._first_inputs is None:
             vars(self)["_first_inputs"] = nest.map_structure(_spec_of, inputs)
-        return super()._compute(call, inputs, *rest)
+        return super()._call_in_policy(call, inputs, *rest)
 
     @property
     def _saved_model_inputs_spec(self) -> Any:
         """What the model takes, with any batch size: its inputs, or what it was first called on."""
-        if self._network is None:
+        if self._keras_network is None:
             return self._first_inputs
-        return nest.map_structure(_spec_of, self._network.nested_inputs)
+        return nest.map_structure(_spec_of, self._keras_network.nested_inputs)
 
     @property
     def _is_graph_network(self) -> bool:
-        return self._network is not None
+        return self._keras_network is not None
 
     def _own_layers(self) -> list[Any]:
         """The layers that are in no attribute."""
-        return self._network.layers if self._network else []
+        return self._keras_network.layers if self._keras_network else []
 
-    def _parts(self) -> list[Any]:
-        return unique([*self._own_layers(), *super()._parts()])
+    def _held_parts(self) -> list[Any]:
+        return unique([*self._own_layers(), *super()._held_parts()])
 
     def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
         children, weighted = {}, 0
         for at, layer in enumerate(self.layers if self._own_layers() else ()):
-            if layer._gather(True) or layer._gather(False):
+            if layer._gather_weights(True) or layer._gather_weights(False):
                 children[f"layer_with_weights-{weighted}"] = layer
                 weighted += 1
             children[f"layer-{at}"] = layer
@@ -111,7 +111,7 @@ class Model(Trainer):
 
     @property
     def layers(self) -> list[Any]:
-        return self._sublayers()
+        return self._direct_layers()
 
     @property
     def submodules(self) -> tuple[Any, ...]:
@@ -134,8 +134,8 @@ class Model(Trainer):
     @property
     def weights(self) -> list[Any]:
         """Each layer's weights in turn, and then the model's own."""
-        found = []
-        for part in self._parts():
+        found: list[Any] = []
+        for part in self._held_parts():
             found += getattr(part, "variables", ())
         return unique(
             [*found, *self._trainable_weights, *self._non_trainable_weights, *super().weights]
@@ -150,11 +150,11 @@ class Model(Trainer):
 
     @property
     def input(self) -> Any:
-        return self._network.nested_inputs if self._network else super().input
+        return self._keras_network.nested_inputs if self._keras_network else super().input
 
     @property
     def output(self) -> Any:
-        return self._network.nested_outputs if self._network else super().output
+        return self._keras_network.nested_outputs if self._keras_network else super().output
 
     @property
     def input_shape(self) -> Any:
@@ -171,32 +171,36 @@ class Model(Trainer):
             self.built = True
             try:
                 symbols.infer(
-                    self._trial, (symbols.for_shapes(input_shape, floatx(), self.name),), self.name
+                    self._trial_call,
+                    (symbols.for_shapes(input_shape, floatx(), self.name),),
+                    self.name,
                 )
             except BaseException:
                 self.built = False
                 raise
         self.built = True
 
-    def _trial(self, inputs: Any) -> Any:
+    def _trial_call(self, inputs: Any) -> Any:
         kwargs = {"training": False} if "training" in call_spec(type(self).call).positions else {}
         with state.setting(layers=[self]):
-            return self._compute(symbols.traceable(self.call), inputs, (), kwargs, None)
+            return self._call_in_policy(symbols.traceable(self.call), inputs, (), kwargs, None)
 
     def compute_output_shape(self, input_shape: Any) -> Any:
-        if self._network is None:
+        if self._keras_network is None:
             return super().compute_output_shape(input_shape)
         given = nest.flatten(symbols.for_shapes(input_shape, floatx(), self.name))
         return super().compute_output_shape([tensor.shape for tensor in given])
 
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         """The outputs. A subclass defines this, and is then called as `model(inputs)`."""
-        if self._network is None:
+        if self._keras_network is None:
             raise NotImplementedError(
                 f"{type(self).__name__} has no `call`. Define one, or pass `inputs` and `outputs`."
             )
-        given = self._network.conformed(inputs, self.name)
-        return self._with_arguments(lambda: self._network.run(given)[0], given, training, mask)  # type: ignore[union-attr]
+        given = self._keras_network.conformed(inputs, self.name)
+        return self._with_arguments(
+            lambda: self._keras_network.run(given)[0], given, training, mask
+        )  # type: ignore[union-attr]
 
     @staticmethod
     def _with_arguments(run: Callable[[], Any], given: Any, training: Any, mask: Any) -> Any:
@@ -223,9 +227,11 @@ class Model(Trainer):
     def _add_extra(self, layer: Layer, tensor: Any) -> bool:
         """Makes a layer on a Keras tensor part of the network, if there is one."""
         connect(tensor)
-        if (old := self._network) is None or not hasattr(tensor, "_keras_history"):
+        if (old := self._keras_network) is None or not hasattr(tensor, "_keras_history"):
             return False
-        self._adopt(Network(old.nested_inputs, old.nested_outputs, [*old.extras, layer(tensor)]))
+        self._adopt_network(
+            Network(old.nested_inputs, old.nested_outputs, [*old.extras, layer(tensor)])
+        )
         return True
 
     def _add_symbolic_loss(self, loss: Any) -> None:
@@ -258,15 +264,17 @@ class Model(Trainer):
         for line in table.lines(expand_nested, layer_range):
             (print_fn or say)(line)
 
-    def _sharing(self) -> Any:
+    def _sharing_scope(self) -> Any:
         """Inside, the config of a layer that several nested models use says that it is one."""
-        uses = Counter(id(part) for owner in self._flatten_layers() for part in owner._sublayers())
+        uses = Counter(
+            id(part) for owner in self._flatten_layers() for part in owner._direct_layers()
+        )
         return serialization.sharing(key for key, count in uses.items() if count > 1)
 
     def get_config(self) -> dict[str, Any]:
-        if self._network is not None:
-            with self._sharing():
-                described = network_config.describe(self._network)
+        if self._keras_network is not None:
+            with self._sharing_scope():
+                described = network_config.describe(self._keras_network)
             return {"name": self.name, "trainable": self.trainable} | described
         if type(self).get_config is Model.get_config:
             return self._given_arguments({})
@@ -288,7 +296,7 @@ class Model(Trainer):
         model = kind(inputs=inputs, outputs=outputs, name=config.get("name"))
         model._trainable = config.get("trainable", True)
         if extras:
-            model._adopt(Network(inputs, outputs, extras))
+            model._adopt_network(Network(inputs, outputs, extras))
         return model
 
     def to_json(self, **kwargs: Any) -> str:

@@ -20,7 +20,7 @@ _CONSTANT = "_CONSTANT_VALUE"
 
 def _first_index(layer: Any) -> int:
     """The number of a layer's first call. A functional model counts its own making as call 0."""
-    return int(getattr(layer, "_network", None) is not None)
+    return int(getattr(layer, "_keras_network", None) is not None)
 
 
 def _mapped(function: Any, structure: Any) -> Any:

@@ -101,7 +101,7 @@ class Connected:
     def outbound_nodes(self) -> list[Node]:
         return self._outbound_nodes
 
-    def _node(self, index: int) -> Node:
+    def _inbound_node(self, index: int) -> Node:
         if not self._inbound_nodes:
             raise AttributeError(
                 f"Layer {self.name} has never been called on a symbolic input, so it has no "
@@ -112,10 +112,10 @@ class Connected:
         return self._inbound_nodes[index]
 
     def get_input_at(self, node_index: int) -> Any:
-        return _alone(self._node(node_index).input_tensors)
+        return _alone(self._inbound_node(node_index).input_tensors)
 
     def get_output_at(self, node_index: int) -> Any:
-        return _alone(self._node(node_index).outputs)
+        return _alone(self._inbound_node(node_index).outputs)
 
     def get_input_shape_at(self, node_index: int) -> Any:
         return shapes_of(self.get_input_at(node_index))

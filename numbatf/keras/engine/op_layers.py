@@ -97,7 +97,9 @@ class TFOpLambda(Layer):
             return super().__call__(*args, **kwargs)
         return self.call(*args, **kwargs)
 
-    def _run(self, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any], eager: bool) -> Any:
+    def _run_call(
+        self, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any], eager: bool
+    ) -> Any:
         return self.call(inputs, *args, **kwargs)
 
     def call(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
@@ -115,7 +117,7 @@ class TFOpLambda(Layer):
 class SlicingOpLambda(TFOpLambda):
     """`inputs[slice_spec]`, where a dict of "start", "stop" and "step" stands for a slice."""
 
-    def call(self, inputs: Any, slice_spec: Any, **hints: Any) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, slice_spec: Any, **hints: Any) -> Any:
         def index(item: Any) -> Any:
             if not isinstance(item, dict):
                 return item
@@ -127,6 +129,9 @@ class SlicingOpLambda(TFOpLambda):
 
 class TensorFlowOpLayer(Layer):
     """One op. `constants` has, by position, the inputs that come from no Keras tensor."""
+
+    constants: dict[int, Any]
+    _source: Any
 
     def __init__(
         self,
@@ -292,7 +297,7 @@ class AddLoss(Layer):
     """Adds its input to the losses, as `model.add_loss` does with a Keras tensor."""
 
     def __init__(self, unconditional: bool = False, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"autocast": False})
+        super().__init__(autocast=False, **kwargs)
         self.unconditional = unconditional
 
     def call(self, inputs: Any) -> Any:

@@ -64,18 +64,21 @@ class Owner(Component, Module):
 
     _trainable = True
     _stateful = False
+    _callable_losses: list[Any]
+    _call_losses: list[Any]
+    _added_metrics: dict[str, Any]
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         self = object.__new__(cls)
         lists = ("_trainable_weights", "_non_trainable_weights", "_losses", "_updates")
-        vars(self).update({key: [] for key in (*lists, "_penalties", "_call_losses")})
+        vars(self).update({key: [] for key in (*lists, "_callable_losses", "_call_losses")})
         vars(self)["_added_metrics"] = {}
         return self
 
     def __setattr__(self, name: str, value: Any) -> None:
         old = vars(self).get(name)
         if isinstance(old, Variable) and old is not value:
-            self._forget(name, old)
+            self._forget_weight(name, old)
         if isinstance(getattr(type(self), name, None), property):
             # The setter decides what is kept, and under which name.
             try:
@@ -89,38 +92,40 @@ class Owner(Component, Module):
         if isinstance(value, Variable) and name in vars(self).get("_self_children", ()):
             own = self._trainable_weights + self._non_trainable_weights
             if not any(value is weight for weight in own):
-                self._keep(value)
+                self._keep_weight(value)
 
     def __delattr__(self, name: str) -> None:
         if isinstance(vars(self).get(name), Variable):
-            self._forget(name, vars(self)[name])
+            self._forget_weight(name, vars(self)[name])
         super().__delattr__(name)
 
-    def _keep(self, variable: Any) -> None:
+    def _keep_weight(self, variable: Any) -> None:
         kept = self._trainable_weights if variable.trainable else self._non_trainable_weights
         kept.append(variable)
         state.track_variable(variable)
 
-    def _forget(self, name: str, variable: Any) -> None:
+    def _forget_weight(self, name: str, variable: Any) -> None:
         if not any(value is variable for key, value in vars(self).items() if key != name):
             for kept in self._trainable_weights, self._non_trainable_weights:
                 kept[:] = [weight for weight in kept if weight is not variable]
 
-    def _parts(self) -> list[Any]:
+    def _held_parts(self) -> list[Any]:
         """What the attributes hold directly, in the order in which they were set."""
         return unique(_held(vars(self).get("_self_children", {}).values()))
 
-    def _sublayers(self) -> list[Any]:
-        return [part for part in self._parts() if isinstance(part, Owner) and not is_metric(part)]
+    def _direct_layers(self) -> list[Any]:
+        return [
+            part for part in self._held_parts() if isinstance(part, Owner) and not is_metric(part)
+        ]
 
     def _flatten_layers(self, recursive: bool = True, include_self: bool = True) -> list[Any]:
         """This layer and those in it, depth first, each once."""
-        found, pending = {id(self): self}, self._sublayers()[::-1]
+        found, pending = {id(self): self}, self._direct_layers()[::-1]
         while pending:
             layer = pending.pop()
             if id(layer) not in found:
                 found[id(layer)] = layer
-                pending += layer._sublayers()[::-1] if recursive else []
+                pending += layer._direct_layers()[::-1] if recursive else []
         return list(found.values())[not include_self :]
 
     @property
@@ -141,10 +146,10 @@ class Owner(Component, Module):
     def stateful(self, value: bool) -> None:
         self._stateful = value
 
-    def _gather(self, learned: bool) -> list[Any]:
+    def _gather_weights(self, learned: bool) -> list[Any]:
         """The weights that training changes, or the others, as if this layer were not frozen."""
         found = list(self._trainable_weights if learned else self._non_trainable_weights)
-        for part in self._parts():
+        for part in self._held_parts():
             if isinstance(part, Variable):
                 found += [part] * (part.trainable == learned)
             elif isinstance(part, Module | Component):
@@ -155,11 +160,13 @@ class Owner(Component, Module):
 
     @property
     def trainable_weights(self) -> list[Any]:
-        return unique(self._gather(True)) if self._trainable else []
+        return unique(self._gather_weights(True)) if self._trainable else []
 
     @property
     def non_trainable_weights(self) -> list[Any]:
-        return unique(([] if self._trainable else self._gather(True)) + self._gather(False))
+        return unique(
+            ([] if self._trainable else self._gather_weights(True)) + self._gather_weights(False)
+        )
 
     @property
     def weights(self) -> list[Any]:
@@ -205,17 +212,17 @@ class Owner(Component, Module):
             )
         casts = getattr(self, "_casts_weights", True)
         variable._keras_autocast = autocast and experimental_autocast and casts
-        self._keep(variable)
+        self._keep_weight(variable)
         if name is not None:
             self._track_trackable(variable, name, overwrite=True)
         if (penalty := keras.regularizers.get(regularizer)) is not None:
-            self._penalties.append(_Penalty(penalty, variable))
+            self._callable_losses.append(_Penalty(penalty, variable))
         return variable
 
     def _own_variables(self) -> list[Any]:
         """The weights that are in no nested layer or metric, the trainable ones first."""
         held = [*self._trainable_weights, *self._non_trainable_weights]
-        for part in self._parts():
+        for part in self._held_parts():
             if not isinstance(part, Owner) and not is_metric(part):
                 held += getattr(part, "variables", [part])
         return sorted(unique(held), key=lambda variable: not variable.trainable)
@@ -252,18 +259,18 @@ class Owner(Component, Module):
     @property
     def losses(self) -> list[Any]:
         """The penalties on the weights, and what the last call added, of each nested layer too."""
-        found = []
+        found: list[Any] = []
         for layer in self._flatten_layers():
             found += filter(_is_current, layer._call_losses)
             found += [] if calls.stepping else layer._losses
-            found += [loss for penalty in layer._penalties if (loss := penalty()) is not None]
+            found += [loss for penalty in layer._callable_losses if (loss := penalty()) is not None]
         return [ops.convert_to_tensor(loss, dtype_hint=floatx()) for loss in found]
 
     def add_loss(self, losses: Any, inputs: Any = None) -> None:
         """Adds to the training loss: tensors inside `call`, or functions that give them."""
         for loss in nest.flatten(losses):
             if callable(loss):
-                self._penalties.append(loss)
+                self._callable_losses.append(loss)
             elif loss is None:
                 continue
             elif not calls.layers and ops.is_tensor(loss) and not loss.graph.is_eager:
@@ -324,7 +331,7 @@ class Owner(Component, Module):
         return unique(
             metric
             for layer in self._flatten_layers()
-            for metric in (*filter(is_metric, layer._parts()), *layer._added_metrics.values())
+            for metric in (*filter(is_metric, layer._held_parts()), *layer._added_metrics.values())
         )
 
     def add_metric(self, value: Any, name: str | None = None, aggregation: str = "mean") -> None:
@@ -337,7 +344,7 @@ class Owner(Component, Module):
             return
         if name is None:
             raise ValueError("add_metric needs a name, as in add_metric(value, name='error')")
-        if any(metric.name == name for metric in filter(is_metric, self._parts())):
+        if any(metric.name == name for metric in filter(is_metric, self._held_parts())):
             return  # `value` is that metric's result
         if name not in self._added_metrics:
             with ops.init_scope():

@@ -84,9 +84,9 @@ class Progbar:
         if self.verbose == 1 and (finalize or now - self._last_update >= self.interval):
             self._draw(current, now, finalize)
         elif self.verbose == 2 and finalize:
-            count = f"{current:{len(str(self.target))}d}/{self.target}"
+            steps = f"{current:{len(str(self.target))}d}/{self.target}"
             times = f"{_duration(now - self._start, 'epoch')} -{self._pace(current, now)}"
-            say(f"{count} - {now - self._start:.0f}s{self._values(False)} -{times}")
+            say(f"{steps} - {now - self._start:.0f}s{self._values(False)} -{times}")
         self._first = self._first or (now, current)
 
     def _draw(self, current: int, now: float, finalize: bool) -> None:

@@ -38,10 +38,12 @@ class Sequential(Functional):
     """A stack of layers. Without an input shape, it makes its weights when it is first called."""
 
     _public_module = "keras"
+    _stacked_layers: list[Any]
+    _is_inferred: bool
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         self = super().__new__(cls, *args, **kwargs)
-        vars(self).update(_stack=[], _is_inferred=False)
+        vars(self).update(_stacked_layers=[], _is_inferred=False)
         return self
 
     def __init__(self, layers: Any = None, name: str | None = None) -> None:
@@ -52,9 +54,9 @@ class Sequential(Functional):
             self.add(layer)
 
     def _own_layers(self) -> list[Any]:
-        if self._network is None or not self._network.extras:
-            return self._stack
-        return [layer for layer in self._network.layers if not isinstance(layer, InputLayer)]
+        if self._keras_network is None or not self._keras_network.extras:
+            return self._stacked_layers
+        return [layer for layer in self._keras_network.layers if not isinstance(layer, InputLayer)]
 
     def add(self, layer: Any) -> None:
         """Puts a layer on top. The first may be an `Input`."""
@@ -65,27 +67,27 @@ class Sequential(Functional):
         if not isinstance(layer, Layer):
             advice = f". Make one: {layer.__name__}(...)" if isinstance(layer, type) else ""
             raise TypeError(f"A Sequential takes instances of Layer, not {layer!r}{advice}")
-        if any(layer.name == other.name and layer is not other for other in self._stack):
+        if any(layer.name == other.name and layer is not other for other in self._stacked_layers):
             raise ValueError(
                 f"The model already has a layer named '{layer.name}'. Give each a name of its own."
             )
-        if self._network is not None:
-            self._extend(self.inputs[0], self.outputs[0], [layer])
-        elif self._stack:
+        if self._keras_network is not None:
+            self._extend_network(self.inputs[0], self.outputs[0], [layer])
+        elif self._stacked_layers:
             self.built = False
         elif isinstance(layer, InputLayer):
-            self._extend(layer.output, layer.output, [])
+            self._extend_network(layer.output, layer.output, [])
             return
         elif (first := _with_input_shape(layer)) is not None:
-            self._start(first._batch_input_shape, first.dtype, [layer])
-        self._stack.append(layer)
+            self._start_network(first._batch_input_shape, first.dtype, [layer])
+        self._stacked_layers.append(layer)
         self._restore_new_children()
 
-    def _start(self, shape: Any, dtype: Any, layers: list[Any]) -> None:
+    def _start_network(self, shape: Any, dtype: Any, layers: list[Any]) -> None:
         start = Input(batch_shape=shape, dtype=dtype, name=f"{layers[0].name}_input")
-        self._extend(start, start, layers)
+        self._extend_network(start, start, layers)
 
-    def _extend(self, start: Any, end: Any, layers: Iterable[Any]) -> None:
+    def _extend_network(self, start: Any, end: Any, layers: Iterable[Any]) -> None:
         for layer in layers:
             end = layer(end)
             if len(nest.flatten(end)) != 1:
@@ -93,42 +95,44 @@ class Sequential(Functional):
                     f"Layer {layer.name} has several outputs, but in a Sequential each must have "
                     "one. Use the functional API."
                 )
-        self._adopt(Network(start, end))
+        self._adopt_network(Network(start, end))
 
     def pop(self) -> None:
         """Removes the last layer."""
-        if not self._stack:
+        if not self._stacked_layers:
             raise TypeError("There are no layers in the model.")
-        self._stack.pop()
-        if self._network is not None and self._stack:
+        self._stacked_layers.pop()
+        if self._keras_network is not None and self._stacked_layers:
             last = self.outputs[0]._keras_history
-            self._extend(self.inputs[0], last.layer.get_input_at(last.node_index), [])
+            self._extend_network(self.inputs[0], last.layer.get_input_at(last.node_index), [])
         else:
-            vars(self).update(_network=None, inputs=None, outputs=None, built=False)
+            vars(self).update(_keras_network=None, inputs=None, outputs=None, built=False)
 
     def build(self, input_shape: Any = None) -> None:
         """Makes the weights for inputs of this shape, which includes the batch axis."""
-        if self._network is None and state.calls.being_built is not self:
+        if self._keras_network is None and state.calls.being_built is not self:
             if input_shape is None:
                 raise ValueError("This Sequential has no input shape yet: pass one to build()")
-            if not self._infer(input_shape, None):
+            if not self._infer_network(input_shape, None):
                 super().build(input_shape)
         self.built = True
 
-    def _infer(self, shape: Any, dtype: Any) -> bool:
+    def _infer_network(self, shape: Any, dtype: Any) -> bool:
         """Tries to become a functional model, which gives the layers inputs, outputs and shapes."""
-        if not self._stack or self.dynamic:
+        if not self._stacked_layers or self.dynamic:
             return False
         try:
             with state.setting(layers=[], training=None, stepping=False):
-                self._start(TensorShape(shape), dtype or self._stack[0].dtype, self._stack)
+                self._start_network(
+                    TensorShape(shape), dtype or self._stacked_layers[0].dtype, self._stacked_layers
+                )
         except Exception:  # a layer needs real values; a real fault will be raised by the call
             return False
         vars(self)["_is_inferred"] = True
         return True
 
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
-        network = self._network
+        network = self._keras_network
         if network is not None and not self._is_inferred:
             if isinstance(inputs, dict) and len(inputs) == 1:
                 inputs = nest.flatten(inputs)
@@ -138,30 +142,33 @@ class Sequential(Functional):
         elif isinstance(inputs, Tensor) and inputs.sizes is not None and not state.in_graph_mode():
             known = network.inputs[0].sizes if network else None
             if known is None and not vars(self).get("_was_called"):
-                self._infer(inputs.shape, inputs.dtype)
+                self._infer_network(inputs.shape, inputs.dtype)
             elif known and known != inputs.sizes and len(known) == len(inputs.sizes):
                 both = inputs.shape.most_specific_compatible_shape(known)
                 if both.sizes != known:
-                    self._infer(both, inputs.dtype)
+                    self._infer_network(both, inputs.dtype)
             vars(self)["_was_called"] = True
 
         def run() -> Any:
             outputs = inputs
-            for layer in self._stack:
+            for layer in self._stacked_layers:
                 outputs = layer(outputs)
             return outputs
 
         return self._with_arguments(run, inputs, training, mask)
 
     def compute_output_shape(self, input_shape: Any) -> Any:
-        for layer in self._stack:
+        for layer in self._stacked_layers:
             input_shape = layer.compute_output_shape(input_shape)
         return input_shape
 
     def get_config(self) -> dict[str, Any]:
-        first = [self.inputs[0]._keras_history.layer] if self._network else []
-        with self._sharing():
-            return {"name": self.name, "layers": list(map(LAYERS.serialize, first + self._stack))}
+        first = [self.inputs[0]._keras_history.layer] if self._keras_network else []
+        with self._sharing_scope():
+            return {
+                "name": self.name,
+                "layers": list(map(LAYERS.serialize, first + self._stacked_layers)),
+            }
 
     @classmethod
     def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
@@ -178,8 +185,8 @@ class Sequential(Functional):
 def _with_input_shape(layer: Any) -> Any:
     """The layer, at the start of this one, that was told an input shape, if there is one."""
     while getattr(layer, "_batch_input_shape", None) is None:
-        if getattr(layer, "_network", None) is not None:
-            layer = layer._network.layers[0]
+        if getattr(layer, "_keras_network", None) is not None:
+            layer = layer._keras_network.layers[0]
         elif isinstance(layer, Sequential) and layer.layers:
             layer = layer.layers[0]
         else:

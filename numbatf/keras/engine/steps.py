@@ -12,6 +12,7 @@ from numbatf import ops
 from numbatf.compiler.prune import prune
 from numbatf.eager import function, functions_run_eagerly
 from numbatf.graph import nest
+from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.specs import TensorSpec
 from numbatf.graph.tensor import Tensor
@@ -56,10 +57,10 @@ class _Called(Runner):
     def __init__(self, step: Callable[[Any], Any], specs: Any) -> None:
         self._step, self._specs = step, specs
 
-    def run(self, leaves: list[Any]) -> list[Any]:  # type: ignore[override]
+    def run(self, leaves: list[Any]) -> list[Any]:
         tensors = [ops.constant(x) if isinstance(x, np.ndarray) else x for x in leaves]
         self.structure = self._step(filled(self._specs, tensors))
-        return [x.array if isinstance(x, Tensor) else x for x in leaves_of(self.structure)]
+        return [x.array if isinstance(x, EagerTensor) else x for x in leaves_of(self.structure)]
 
 
 class _InSession(Runner):
@@ -84,7 +85,7 @@ class _InSession(Runner):
         self._first.append(ops.group(*(op for op in added if op.writes and op not in starts)))
         self._second = [y for y, is_fed in zip(results, self._is_fed, strict=True) if not is_fed]
 
-    def run(self, leaves: list[Any]) -> list[Any]:  # type: ignore[override]
+    def run(self, leaves: list[Any]) -> list[Any]:
         session = state.get_session(self._first)
         first = iter(session.run(self._first, dict(zip(self._feeds, leaves, strict=True))))
         second = iter(session.run(self._second) if self._second else ())
@@ -98,7 +99,7 @@ class _Relaxing(Runner):
         self._make, self._specs = make, specs_of(specs, exact=True)
         self._seen: dict[Any, Runner] = {}
 
-    def run(self, leaves: list[Any]) -> list[Any]:  # type: ignore[override]
+    def run(self, leaves: list[Any]) -> list[Any]:
         key = tuple([(x.shape, x.dtype) for x in leaves])
         runner = self._seen.get(key) or self._seen.setdefault(key, self._for(leaves))
         results = runner.run(leaves)

@@ -22,8 +22,8 @@ def _amount(weights: Iterable[Any]) -> str:
 
 def _is_chain(model: Any) -> bool:
     """Whether each layer has one input and one use, so that connections need not be shown."""
-    network = model._network
-    if network is None or hasattr(model, "_stack"):
+    network = model._keras_network
+    if network is None or hasattr(model, "_stacked_layers"):
         return True
     parents = [network.parents(node) for node in network.nodes if not node.is_input]
     used = [parent for own in parents for parent in own]
@@ -91,7 +91,7 @@ class Table:
         return "|" * level + fill * (self.width - 2 * level) + "|" * level
 
     def _connections(self, layer: Any) -> list[str]:
-        network = self.model._network
+        network = self.model._keras_network
         histories = [
             network.source(tensor)._keras_history
             for node in layer._inbound_nodes

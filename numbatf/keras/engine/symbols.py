@@ -76,7 +76,7 @@ class _SymbolGraph(Graph):
     def unique_name(self, name: str, mark_as_used: bool = True) -> str:
         return name
 
-    def _record(self, *arguments: Any) -> Operation:  # type: ignore[override]
+    def _record(self, *arguments: Any) -> Operation:
         with self._lock:
             op = super()._record(*arguments)
             self._operations.clear()

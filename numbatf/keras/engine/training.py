@@ -41,7 +41,9 @@ class Trainer(Compiled):
     dataset, a generator or a Sequence of batches `(x, y)` or `(x, y, sample_weight)`.
     """
 
-    def _callbacks(self, given: Any, verbose: Any, epochs: int, steps: Any, history: bool) -> Any:
+    def _callback_list(
+        self, given: Any, verbose: Any, epochs: int, steps: Any, history: bool
+    ) -> Any:
         if isinstance(given, CallbackList):
             return given
         verbose = 1 if verbose == "auto" else verbose
@@ -88,7 +90,7 @@ class Trainer(Compiled):
             size = validation_batch_size or batch_size
             validation = _epochs(held, size, validation_steps, False, "validation_steps")
         weights = class_weights_of(class_weight)
-        callbacks = self._callbacks(callbacks, verbose, epochs, training.steps, history=True)
+        callbacks = self._callback_list(callbacks, verbose, epochs, training.steps, history=True)
         self.stop_training, source = False, training.source
         # Callbacks may need the weights, which for some models only a step makes.
         if not self.built:
@@ -104,7 +106,7 @@ class Trainer(Compiled):
                 raise ValueError("The training data has no batches")
             logs = dict(logs or {}) if results is None else runner.logs(results)
             if validation is not None and _validates(epoch, validation_freq):
-                found = self._evaluate(validation, callbacks)
+                found = self._run_evaluation(validation, callbacks)
                 logs.update({f"val_{name}": value for name, value in found.items()})
             callbacks.on_epoch_end(epoch, logs)
             if self.stop_training:
@@ -114,7 +116,7 @@ class Trainer(Compiled):
         callbacks.on_train_end(logs)
         return callbacks.history
 
-    def _evaluate(self, epochs: feeding.Epochs, callbacks: Any) -> dict[str, Any]:
+    def _run_evaluation(self, epochs: feeding.Epochs, callbacks: Any) -> dict[str, Any]:
         runner = self.make_test_function().runner(epochs.source.specs, epochs.source.varies)
         epochs.restart()
         callbacks.on_test_begin()
@@ -149,8 +151,8 @@ class Trainer(Compiled):
         """The loss over the data, or a list of it and the metrics, as in `metrics_names`."""
         self._require_compiled()
         epochs = _epochs((x, y, sample_weight), batch_size, steps, False, "steps")
-        callbacks = self._callbacks(callbacks, verbose, 1, epochs.steps, history=False)
-        return self._reported(self._evaluate(epochs, callbacks), return_dict)
+        callbacks = self._callback_list(callbacks, verbose, 1, epochs.steps, history=False)
+        return self._reported(self._run_evaluation(epochs, callbacks), return_dict)
 
     def predict(
         self,
@@ -167,7 +169,7 @@ class Trainer(Compiled):
         epochs = _epochs((x, None, None), batch_size, steps, False, "steps")
         runner = self.make_predict_function().runner(epochs.source.specs, epochs.source.varies)
         verbose = 0 if verbose == "auto" and state.in_graph_mode() else verbose
-        callbacks = self._callbacks(callbacks, verbose, 1, epochs.steps, history=False)
+        callbacks = self._callback_list(callbacks, verbose, 1, epochs.steps, history=False)
         callbacks.on_predict_begin()
         batches: list[list[Any]] = []
         run_epoch(self, "predict", runner, epochs, callbacks, batches)

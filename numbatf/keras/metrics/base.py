@@ -92,7 +92,7 @@ class Metric(Fusing):
             value = start(() if shape is None else shape, kind)
             variable = ops.Variable(value, False, [], name=name, dtype=kind, use_resource=True)
         state.track_variable(variable)
-        self._table("_self_weights")[id(variable)] = variable
+        self._self_table("_self_weights")[id(variable)] = variable
         return variable if name is None else self._track_trackable(variable, name, overwrite=True)
 
     def add_variable(
@@ -104,7 +104,7 @@ class Metric(Fusing):
     @property
     def variables(self) -> list[Any]:
         """The state, with that of any metrics in the attributes."""
-        found = dict(self._table("_self_weights"))
+        found = dict(self._self_table("_self_weights"))
         for child in nest.flatten(list(children_of(self).values())):
             inner = child.variables if isinstance(child, Metric) else [child]
             found |= {id(item): item for item in inner if isinstance(item, ops.Variable)}

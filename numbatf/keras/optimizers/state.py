@@ -222,7 +222,7 @@ class State(Fusing):
         self, var: Any, slot_name: str, initializer: Any = "zeros", shape: Any = None
     ) -> Any:
         """The variable that keeps the state `slot_name` for `var`. It is made if need be."""
-        if (id(var), slot_name) not in self._table("_self_slots"):
+        if (id(var), slot_name) not in self._self_table("_self_slots"):
             if isinstance(initializer, str) or callable(initializer):
                 shape = var.shape if shape is None else shape
                 initializer = initializers.get(initializer)(shape, var.dtype.base_dtype)
@@ -233,14 +233,14 @@ class State(Fusing):
 
     def get_slot(self, var: Any, slot_name: str) -> Any:
         """The variable that keeps the state `slot_name` for `var`."""
-        found = self._table("_self_slots").get((id(var), slot_name))
+        found = self._self_table("_self_slots").get((id(var), slot_name))
         if found is None:
             raise KeyError(f"{self.name} has no slot {slot_name!r} for {var.name}")
         return found[2]
 
     def get_slot_names(self) -> list[str]:
         """The names that `get_slot` knows."""
-        return list(dict.fromkeys(name for _, name in self._table("_self_slots")))
+        return list(dict.fromkeys(name for _, name in self._self_table("_self_slots")))
 
     def _prepare_local(self, var_device: Any, var_dtype: Any, apply_state: Any) -> None:
         apply_state[var_device, var_dtype]["lr_t"] = self._decayed_lr(var_dtype)

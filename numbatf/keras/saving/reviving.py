@@ -174,10 +174,10 @@ class _Reviver:
         if "layer_regularization_losses" in api:
             layer.add_loss(loader.get(api["layer_regularization_losses"]))
         # A weight that was made with no name is in no attribute.
-        known = set(map(id, layer._gather(True) + layer._gather(False)))
+        known = set(map(id, layer._gather_weights(True) + layer._gather_weights(False)))
         for variable in loader.get(api["variables"]) if "variables" in api else ():
             if id(variable) not in known:
-                layer._keep(variable)
+                layer._keep_weight(variable)
         return layer
 
 

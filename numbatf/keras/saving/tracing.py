@@ -101,7 +101,7 @@ def _needs_trace(layer: Any) -> bool:
         return False
     if not serialization.is_built_in(type(layer)) or isinstance(layer, keras.layers.Lambda):
         return True
-    held = [*vars(layer).values(), *layer._sublayers()]
+    held = [*vars(layer).values(), *layer._direct_layers()]
     return any(
         _needs_trace(x) if isinstance(x, Layer) else inspect.isfunction(x) and not _is_ours(x)
         for x in held
@@ -122,15 +122,15 @@ def _recording(layers: list[Any], calls: dict[int, Any]) -> Iterator[None]:
             lambda x: spec_of(x) if ops.is_tensor(x) else x, (inputs, named)
         )
         calls.setdefault(id(layer), described)
-        return type(layer)._compute(layer, call, inputs, args, kwargs, mask)
+        return type(layer)._call_in_policy(layer, call, inputs, args, kwargs, mask)
 
     for layer in layers:
-        vars(layer)["_compute"] = functools.partial(compute, layer)
+        vars(layer)["_call_in_policy"] = functools.partial(compute, layer)
     try:
         yield
     finally:
         for layer in layers:
-            del vars(layer)["_compute"]
+            del vars(layer)["_call_in_policy"]
 
 
 def saved_children(layer: Any, cache: dict[str, Any]) -> dict[str, Any]:
@@ -154,7 +154,7 @@ def saved_children(layer: Any, cache: dict[str, Any]) -> dict[str, Any]:
         layer._clear_losses()
     if not is_outermost and not _needs_trace(layer):
         return {}
-    penalties = {id(x): list(map(_penalty, x._penalties)) for x in layer._flatten_layers()}
+    penalties = {id(x): list(map(_penalty, x._callable_losses)) for x in layer._flatten_layers()}
     lists = {
         "variables": layer.weights,
         "trainable_variables": layer.trainable_weights,
@@ -163,7 +163,7 @@ def saved_children(layer: Any, cache: dict[str, Any]) -> dict[str, Any]:
     vars(api).update(lists)
     for name, value in lists.items():
         api._track_trackable(value, name)
-    api.layers, api.layer_regularization_losses = layer._sublayers(), penalties[id(layer)]
+    api.layers, api.layer_regularization_losses = layer._direct_layers(), penalties[id(layer)]
     api.non_trainable_variables = layer.non_trainable_weights
     return {**found, **lists, "keras_api": api}
 
