@@ -41,7 +41,8 @@ class LoweringContext(RunContext):
 
     def own_state(self, initial: Callable[[], Any] = lambda: None, label: str = "") -> Ref:
         """A variable that belongs to this op, one in each Session. A further one needs a label."""
-        key = (self.op, label) if label else self.op
+        owner = getattr(self.op, "original", self.op)  # a copy shares the state of its original
+        key = (owner, label) if label else owner
         # A variable of eager execution brings its own.
         cell = getattr(self.op, "cell", None)
         cell = cell or self.resources.get(key, lambda: Cell(self.op, initial()))

@@ -158,6 +158,11 @@ def listed(items: Sequence[Any], count: int) -> np.ndarray:
     return boxed(Source(lambda walk: iter(items), count))
 
 
+def _window_of(rows: Block) -> Element:
+    parts = [Block([column], rows.index) for column in shared(rows.columns)]
+    return tuple([listed([part], len(rows)) for part in parts])
+
+
 def _window(rows: list[Any]) -> Any:
     if failures := [row for row in rows if isinstance(row, OpError)]:
         return failures[0]
@@ -175,9 +180,16 @@ def WINDOW(source: Source, size: int, shift: int, stride: int, drops: bool) -> S
     span = (size - 1) * stride + 1
 
     def items(walk: Walk) -> Stream:
+        stream = source.items(walk)
+        if (first := next(stream, None)) is None:
+            return
+        if type(first) is Block and len(first) == count:
+            yield from (_window_of(first[at : at + span : stride]) for at in starts)
+            yield from stream  # which is at its end, as a cache must learn
+            return
         held: deque[Any] = deque(maxlen=span)
         wait = span
-        for item in elements(source.items(walk)):
+        for item in elements(itertools.chain([first], stream)):
             held.append(item)
             if not (wait := wait - 1):
                 yield _window(list(held)[::stride])

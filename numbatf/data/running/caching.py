@@ -15,6 +15,7 @@ from numbatf.data.running.items import (
     blamed,
     elements,
     gathered,
+    merged,
     shared,
 )
 from numbatf.data.running.records import dataset_op
@@ -43,7 +44,8 @@ def _in_memory(source: Source) -> Source:
                 seen.append(_kept(item))
             yield item
         if not walk.is_over:
-            kept = list(map(_kept, gathered(iter(seen))))
+            seen = list(gathered(iter(seen)))
+            kept = list(map(_kept, merged(seen)))
 
     return Source(items, source.count)
 

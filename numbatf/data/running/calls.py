@@ -39,7 +39,7 @@ class Call:
             (function.body, function, *cells), lambda: _Plans(function, cells)
         )
         self.is_quiet, self.takes_blocks = function.is_quiet, self._plans.many is not None
-        self.is_slow = function.is_slow
+        self.is_slow, self.draws = function.is_slow, function.draws
 
     @property
     def rows(self) -> int:

@@ -61,8 +61,12 @@ def _holds_effect(op: Operation) -> bool:
     return is_ordered and any(body.order.effects for body in op.attrs["nest"].bodies)
 
 
+def _draws(op: Operation) -> bool:
+    return "seed2" in op.attrs and op.definition.lowering_rule is not None
+
+
 def _is_quiet(op: Operation) -> bool:
-    if not op.definition.stateful or op.definition.nests or op.type in _QUIET:
+    if not op.definition.stateful or op.definition.nests or op.type in _QUIET or _draws(op):
         return True
     is_dataset = op.type.endswith(("Dataset", "DatasetV2")) and op.type != "GeneratorDataset"
     parts = [op.attrs[key] for key in function_keys(op)]
@@ -101,6 +105,7 @@ class Function:
         running = _with_nested(self.needs.ops)
         self.is_quiet = not variables and all(map(_is_quiet, running))
         self.is_quiet &= all(value.dtype is not dtypes.variant for value in values)
+        self.draws = any(map(_draws, running))
         self.is_slow = any(op.type in pictures.DECODERS for op in running)
         """Whether each element is worth more than a plan's call, or a thread's."""
         for op in running:

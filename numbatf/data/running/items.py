@@ -130,6 +130,23 @@ def gathered(stream: Stream) -> Stream:
         yield Block(stacked(run))
 
 
+def merged(items: list[Any]) -> list[Any]:
+    """Empties a list of blocks into one set of columns, from which a shuffle need not copy."""
+    if not items or not all(type(item) is Block for item in items):
+        return items
+    first, shapes = items[0].columns, {tuple([x.shape[1:] for x in item.columns]) for item in items}
+    if len(shapes) > 1 or all(item.columns is first for item in items):
+        return items
+    end = sum(map(len, items))
+    columns = [np.empty((end, *x.shape[1:]), x.dtype) for x in first]
+    while items:
+        block = items.pop()
+        for column, rows in zip(columns, block.arrays(), strict=True):
+            column[end - len(block) : end] = rows
+        end -= len(block)
+    return list(rows_of(columns))
+
+
 def stacked(rows: Sequence[Element]) -> Element:
     """Raises ValueError unless the elements have the same shapes."""
     columns = []

@@ -28,7 +28,9 @@ def _portions(source: Source, call: Call, walk: Walk) -> Stream:
             yield item
             continue
         while len(item):
-            rows = min(call.rows, 1 << len(item).bit_length() - 1) if call.is_slow else call.rows
+            rows = call.rows
+            if call.is_slow or call.draws:  # the block must need no padding
+                rows = min(rows, 1 << len(item).bit_length() - 1)
             part, item = item[:rows], item[rows:]
             yield part if len(part) > 1 else next(iter(part))
 
@@ -50,7 +52,7 @@ def _until_end(stream: Stream) -> Stream:
 
 @dataset_op("MapDataset", _INPUTS, f=...)
 def MAP(source: Source, *, f: Call) -> Source:
-    if f.is_slow and f.is_quiet and source.is_quiet:
+    if f.is_slow and f.is_quiet and source.is_quiet and not f.draws:
         return _in_parallel(source, threads.AUTOTUNE, f)
 
     def items(walk: Walk) -> Stream:
@@ -71,6 +73,8 @@ def PARALLEL_MAP(source: Source, calls: int, *, f: Call) -> Source:
 
 def _in_parallel(source: Source, calls: int, f: Call) -> Source:
     count, work = threads.thread_count(calls, "num_parallel_calls"), functools.partial(_mapped, f)
+    if f.draws and not f.is_slow:
+        count = 1  # more would only take turns with the random numbers, and in any order
     f.expect_threads(count)
 
     def items(walk: Walk) -> Stream:
