@@ -103,7 +103,7 @@ class Dataset(Steps):
         return self.group_by_window(bucket_of, batches, window_size_func=size_of)
 
     def sparse_batch(self, batch_size: Any, row_shape: Any, name: str | None = None) -> Dataset:
-        """Batches of tensors of any shapes within `row_shape`, as SparseTensors. -1 is the largest."""
+        """Batches of tensors that fit in `row_shape`, as SparseTensors. -1 is the largest size."""
 
         def as_sparse(x: Tensor) -> Any:
             own, limit = (

@@ -1,0 +1,75 @@
+"""Eager tf.data beyond what TensorFlow's answers cover: plans, memory, threads and messages."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+import numbatf.compat.v2 as tf
+from numbatf.data.running.calls import Call
+from numbatf.runtime.plan import Frontier
+from tests.test_datasets import soon, workers
+
+pytestmark = pytest.mark.usefixtures("v2")
+Dataset = tf.data.Dataset
+
+
+def test_a_later_epoch_plans_nothing(monkeypatch):
+    dataset = Dataset.range(100).shuffle(100).map(lambda x: x * 2).batch(8).map(lambda x: x + 1)
+    first, second = ([x.numpy() for x in dataset] for _ in range(2))
+    monkeypatch.delattr(Frontier, "plan")
+    third = np.concatenate(list(dataset.as_numpy_iterator()))
+    assert sorted(third) == sorted(np.concatenate(first)) == list(range(1, 200, 2))
+    assert third.tolist() != np.concatenate(second).tolist()
+
+
+def test_random_ops_draw_alike_in_blocks_and_one_by_one(monkeypatch):
+    def drawn():
+        tf.random.set_seed(1)
+        noisy = Dataset.range(45).map(lambda x: x + tf.random.uniform([2], 0, 99, tf.int64), 2)
+        return np.array(list(noisy))
+
+    sizes, on_block = [], Call.on_block
+    monkeypatch.setattr(Call, "on_block", lambda *x: sizes.append(len(y := on_block(*x))) or y)
+    in_blocks = drawn()
+    monkeypatch.setattr(Call, "on_block", lambda *x: None)
+    np.testing.assert_array_equal(in_blocks, drawn())
+    assert sum(sizes) == 44
+
+
+def test_a_cache_of_many_blocks_gives_the_same_again():
+    dataset = Dataset.range(70).map(lambda x: (x, tf.fill([2], x))).cache().batch(70)
+    first, second = (next(dataset.concatenate(dataset).skip(1).as_numpy_iterator()) for _ in "ab")
+    for numbers, pairs in first, second:
+        assert numbers.tolist() == pairs[:, 1].tolist() == list(range(70))
+
+
+def test_a_dataset_keeps_its_own_rows():
+    rows = np.arange(4)
+    dataset = Dataset.from_tensor_slices(rows).batch(4)
+    rows[:] = 0
+    with pytest.raises(ValueError, match="read-only"):
+        next(dataset.as_numpy_iterator())[:] = 0
+    assert next(iter(dataset)).numpy().tolist() == [0, 1, 2, 3]
+
+
+def test_a_dropped_iterator_ends_its_threads_and_a_dropped_dataset_frees_what_it_captured():
+    before, shift = set(workers()), tf.Variable(np.int64(1))
+    iterator = iter(Dataset.range(99).map(lambda x: x + shift).prefetch(2))  # noqa: F821
+    assert int(next(iterator)) == 1
+    assert set(workers()) - before
+    variable = weakref.ref(shift)
+    del iterator, shift
+    assert soon(lambda: gc.collect() >= 0 and not set(workers()) - before and not variable())
+
+
+def test_a_failure_names_its_line_and_a_generators_cause():
+    def failing():
+        yield 1
+        raise KeyError("no such row")
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"batch\(2\)\)  # uneven"):
+        list(Dataset.range(2).map(tf.range).batch(2))  # uneven
+    with pytest.raises(tf.errors.OpError, match="no such row"):
+        list(Dataset.from_generator(failing, tf.int32))
