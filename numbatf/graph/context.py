@@ -12,6 +12,9 @@ from numbatf.graph.tensor import Operation
 from numbatf_kernels import memory
 from numbatf_kernels.codegen.scalars import is_half
 
+_MOVERS = {"ConcatV2", "ExpandDims", "Identity", "Pack", "Reshape", "Slice", "Squeeze", "StridedSlice"}
+_MOST_MOVED, _MOST_MOVES = 4096, 128
+
 
 class Static:
     """An input whose value shapes an op's result, as far as that value is known."""
@@ -120,7 +123,10 @@ class Context:
         """The op's outputs, from its host rule or else by folding its lowering."""
         op, definition = self.op, self.op.definition
         if definition.host_rule is None:
-            return [ir.evaluate(value) for value in self.lower(list(map(ir.constant, arrays)))]
+            objects = [array.ravel() for array in arrays if array.dtype.hasobject]
+            if op.type in _MOVERS and 0 < sum(map(len, objects)) <= _MOST_MOVED:
+                return self._moved(arrays, np.concatenate(objects))
+            return self._folded(arrays)
         try:
             shapes = [array.shape for array in arrays]
             if definition.static or shapes != self._fitting:
@@ -138,6 +144,24 @@ class Context:
             np.asarray(result, tensor.dtype.storage, order="C")
             for result, tensor in zip(self._listed(results), self.outputs, strict=True)
         ]
+
+    def _folded(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [ir.evaluate(value) for value in self.lower(list(map(ir.constant, arrays)))]
+
+    def _moved(self, arrays: Sequence[np.ndarray], objects: np.ndarray) -> list[np.ndarray]:
+        """Rearranges strings. Where each goes is worked out once, by rearranging their numbers."""
+        key = tuple([(x.shape, x.dtype.hasobject or x.tobytes()) for x in arrays])
+        known = vars(self).setdefault("_moves", {})
+        if (places := known.get(key)) is None:
+            numbered, start = list(arrays), 0
+            for at, x in enumerate(arrays):
+                if x.dtype.hasobject:
+                    numbered[at] = np.arange(start, start + x.size).reshape(x.shape)
+                    start += x.size
+            if len(known) >= _MOST_MOVES:
+                known.clear()
+            places = known[key] = self._folded(numbered)
+        return [objects.take(own.ravel()).reshape(own.shape) for own in places]
 
     def _shapes(self, inputs: Sequence[Any]) -> list[Shape]:
         def static(value: ir.Value) -> Static:

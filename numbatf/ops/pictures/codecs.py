@@ -8,6 +8,7 @@ import numpy as np
 from numbatf import ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.context import Static
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Tensor
@@ -185,7 +186,7 @@ def decode_gif(contents: Any, name: str | None = None) -> Tensor:
     return DECODE_GIF(contents, name=name)
 
 
-# Only TensorFlow 2 has this op, so `decode_image` is made of the others.
+# Only TensorFlow 2 has this op, so in a TensorFlow 1 graph `decode_image` is made of the others.
 DECODE_IMAGE = Op(
     "DecodeImage",
     "contents: string -> dtype",
@@ -229,6 +230,12 @@ def decode_image(
     if channels not in (None, 0, 1, 3, 4):
         raise ValueError(f"channels must be None, 0, 1, 3 or 4, not {channels!r}")
     count, depth = channels or 0, dtypes.uint8 if dtype == dtypes.uint8 else dtypes.uint16
+
+    if get_default_graph().orders_effects:
+        kind = dtypes.float32 if dtype == dtypes.float32 else depth
+        options = {"channels": count, "dtype": kind, "expand_animations": bool(expand_animations)}
+        pixels = DECODE_IMAGE(contents, name=name, **options)
+        return pixels if kind == dtype else convert_image_dtype(pixels, dtype)
 
     def gif() -> Tensor:
         evidence = ["A GIF has 3 channels, but decode_image was asked for", count]

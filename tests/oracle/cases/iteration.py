@@ -398,3 +398,29 @@ def windows_of_rows(tf):
     rows = tf.data.Dataset.from_tensor_slices(ROWS[:, 0])
     shapes = (3, 1, 1, True), (2, 3, 2, False), (9, 1, 1, True), (4, 2, 1, False)
     return [lists(rows.window(*x).flat_map(lambda part: part.batch(9))) for x in shapes]
+
+
+@eager
+def photos_with_labels_in_their_paths(tf):
+    def prepare(path):
+        image = tf.io.decode_image(tf.io.read_file(path), 3, tf.float32, expand_animations=False)
+        return tf.image.resize(image, [2, 2]), tf.strings.split(path, "-")[-1]
+
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [os.path.join(folder, "a-" * at + "b" * at) for at in range(1, 5)]
+        for at, path in enumerate(paths):
+            pixels = np.arange(9 * at + 9, dtype="uint8").reshape(-1, 3, 3)
+            tf.io.write_file(path, tf.io.encode_png(pixels))
+        dataset = tf.data.Dataset.from_tensor_slices(paths)
+        return list(dataset.map(prepare)), list(dataset.map(lambda path: prepare(path)[0]))
+
+
+@eager
+def saved_and_loaded(tf):
+    dataset = numbers(tf, 5).map(lambda x: {"n": x, "text": tf.strings.as_string(tf.range(x))})
+    with tempfile.TemporaryDirectory() as folder:
+        numbers(tf).save(folder)
+        dataset.save(folder, "GZIP", lambda found: found["n"] % 2)
+        loaded = tf.data.Dataset.load(folder, compression="GZIP")
+        by_shard = tf.data.Dataset.load(folder, None, "GZIP", lambda x: x.flat_map(lambda y: y))
+        return str(loaded.element_spec), len(loaded), list(loaded), [x["n"] for x in by_shard]
