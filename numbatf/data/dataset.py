@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from numbatf import ops
-from numbatf.data import iterators, structure, tracing
+from numbatf.data import iterators, storing, structure, tracing
 from numbatf.data.base import Base, DatasetSpec, Function
 from numbatf.data.composites import RaggedTensorSpec
 from numbatf.data.constructors import INDEX
@@ -179,6 +179,29 @@ class Dataset(Steps):
         pairs = self.zip(self, self.random(seed))
         judged = pairs.scan(ops.cast(given, dtypes.float64), judge)
         return judged.filter(lambda is_kept, *_: is_kept).map(lambda _, *pair: pair)
+
+    def save(
+        self,
+        path: Any,
+        compression: str | None = None,
+        shard_func: Function | None = None,
+        checkpoint_args: Any = None,
+    ) -> None:
+        """Writes the elements under `path`, each to the shard whose number `shard_func` gives."""
+        storing.save(self, path, compression, shard_func, checkpoint_args)
+
+    @staticmethod
+    def load(
+        path: Any,
+        element_spec: Any = None,
+        compression: str | None = None,
+        reader_func: Function | None = None,
+        wait: bool = False,
+    ) -> Dataset:
+        """What `save` wrote. `reader_func` makes one dataset of a dataset of the shards."""
+        if wait:
+            raise ValueError("numbatf has no distributed save to wait for, so wait must be False")
+        return storing.load(path, element_spec, compression, reader_func)
 
 
 class DatasetV1(Dataset):

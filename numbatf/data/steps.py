@@ -200,6 +200,9 @@ class Steps(Constructors):
         others = [*structure.to_tensors(state, initial), *traced.captured]
         return self._then(mapping.SCAN, others, f=traced.function, spec=traced.spec[1])
 
+    def _counted(self, count: Any) -> Dataset:
+        return self._then(ordering.ASSERT_CARDINALITY, integer(count, "expected_cardinality"))
+
     def unique(self, name: str | None = None) -> Dataset:
         """Leaves out the integers or strings that have come before."""
         if self.output_types not in (dtypes.int32, dtypes.int64, dtypes.string):

@@ -21,3 +21,4 @@ from numbatf.data.readers import CsvDataset
 from numbatf.data.running.items import INFINITE as INFINITE_CARDINALITY
 from numbatf.data.running.items import UNKNOWN as UNKNOWN_CARDINALITY
 from numbatf.data.running.threads import AUTOTUNE
+from numbatf.data.storing import load, save

@@ -102,8 +102,7 @@ def scan(initial_state: Any, scan_func: Function) -> Transformation:
 
 def assert_cardinality(expected_cardinality: Any) -> Transformation:
     """The same elements, whose number is then known. A pass fails if there are more or fewer."""
-    count = tracing.integer(expected_cardinality, "expected_cardinality")
-    return lambda dataset: dataset._then(ordering.ASSERT_CARDINALITY, count)
+    return lambda dataset: dataset._counted(expected_cardinality)
 
 
 def copy_to_device(target_device: str, source_device: str = "/cpu:0") -> Transformation:
