@@ -12,7 +12,17 @@ from numbatf.graph.tensor import Operation
 from numbatf_kernels import memory
 from numbatf_kernels.codegen.scalars import is_half
 
-_MOVERS = {"ConcatV2", "ExpandDims", "Identity", "Pack", "Reshape", "Slice", "Squeeze", "StridedSlice"}
+_MOVERS = {
+    "ConcatV2",
+    "ExpandDims",
+    "Identity",
+    "Pack",
+    "Reshape",
+    "Slice",
+    "Squeeze",
+    "StridedSlice",
+}
+_COMPARERS = {"Equal": np.equal, "NotEqual": np.not_equal}
 _MOST_MOVED, _MOST_MOVES = 4096, 128
 
 
@@ -126,6 +136,12 @@ class Context:
             objects = [array.ravel() for array in arrays if array.dtype.hasobject]
             if op.type in _MOVERS and 0 < sum(map(len, objects)) <= _MOST_MOVED:
                 return self._moved(arrays, np.concatenate(objects))
+            if (
+                op.type in _COMPARERS
+                and len(objects) == 2
+                and 0 in (arrays[0].ndim, arrays[1].ndim)
+            ):
+                return [np.asarray(_COMPARERS[op.type](*arrays), order="C")]
             return self._folded(arrays)
         try:
             shapes = [array.shape for array in arrays]
