@@ -105,7 +105,7 @@ def specs_of(element: Any) -> Any:
 
 def _lasting(x: Tensor) -> Tensor:
     """An eager tensor never changes. Marked so, it is not copied to be kept."""
-    return EagerTensor(*shared([x.array.view()]), x.dtype) if isinstance(x, EagerTensor) else x
+    return EagerTensor(shared([x.array.view()])[0], x.dtype) if isinstance(x, EagerTensor) else x
 
 
 def to_tensors(spec: Any, element: Any, rows: bool = False) -> list[Tensor]:

@@ -53,7 +53,7 @@ def read(path: str, wanted: Sequence[Wanted]) -> dict[str, np.ndarray]:
     runs = list(_runs(wanted, os.path.getsize(path)))
     total = sum([item[0][2] for item in wanted])
     count = min(total // _THREAD_BYTES, len(runs), threads.available(), _MOST_THREADS)
-    pending, found = iter(runs), {}
+    pending, found = iter(runs), dict[str, np.ndarray]()
 
     def work(_: int = 0) -> None:
         with open(path, "rb", buffering=0) as file:
