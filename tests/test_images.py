@@ -156,7 +156,7 @@ def test_boxes_that_are_not_numbers_read_nothing():
 
 def test_an_impossible_size_is_refused():
     with pytest.raises(tf.errors.InvalidArgumentError, match="from 1 to 16777216"):
-        run(tf.image.resize_bilinear(tf.ones([1, 2, 2, 1]), [2**31 - 1] * 2))
+        run(tf.image.resize_bilinear(tf.ones([1, 2, 2, 1]), [2**24 + 1, 1]))
 
 
 def test_hsv_and_back_changes_nothing():

@@ -109,6 +109,13 @@ def _write_data(file: Any, pieces: Iterable[Piece]) -> dict[bytes, Any]:
     return entries
 
 
+def _kind_of(value: tables.Value, row: Any) -> Any:
+    """A key for a row's dtype and shape. As rows are written, those are its first two fields."""
+    if type(value) is bytes and value[:3:2] == b"\x08\x12" and value[1] | value[3] < 0x80:
+        return value[: 4 + value[3]]
+    return row.dtype, row.shape.SerializeToString()
+
+
 class Bundle(slices.Source):
     """Reads a bundle."""
 
@@ -132,14 +139,14 @@ class Bundle(slices.Source):
             if not key:
                 continue
             parse(value)
-            places[key] = row.shard_id, row.offset, row.size, row.crc32c
+            place = places[key] = row.shard_id, row.offset, row.size, row.crc32c
             if not key[0]:
                 continue
-            if row.slices:
+            if not place[2] and row.slices:
                 self._sliced.add(key.decode())
                 entry: Any = slices.entry_from(row.dtype, row.shape, row.slices)
-            # A model has many tensors of a few shapes.
-            elif (entry := whole.get(kind := (row.dtype, row.shape.SerializeToString()))) is None:
+            # A model has many tensors of a few kinds.
+            elif (entry := whole.get(kind := _kind_of(value, row))) is None:
                 entry = slices.entry_from(row.dtype, row.shape, ())
                 entry = whole[kind] = entry._replace(regions=(slices.whole(entry.shape),))
             entries[key.decode()] = entry

@@ -9,11 +9,12 @@ import bisect
 import os
 import struct
 from collections.abc import Iterable, Iterator
-from typing import IO
+from typing import IO, Any
 
 from numbatf.formats.records import masked_crc
 
 Place = tuple[int, int]  # a block's offset and size
+Value = bytes | memoryview
 
 _MAGIC = struct.pack("<Q", 0xDB4775248B80FB57)
 _FOOTER_SIZE = 48
@@ -83,7 +84,7 @@ class Table:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self._latest: tuple[Place | None, dict[bytes, memoryview]] = None, {}
+        self._latest: tuple[Place | None, dict[bytes, Value]] = None, {}
         with open(path, "rb") as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - _FOOTER_SIZE))
             footer = file.read(_FOOTER_SIZE)
@@ -100,21 +101,22 @@ class Table:
             self._places.append((offset, size))
             end = offset + size + _TRAILER_SIZE
 
-    def __iter__(self) -> Iterator[tuple[bytes, memoryview]]:
+    def __iter__(self) -> Iterator[tuple[bytes, Value]]:
         for place in self._places:
             yield from self._block(place).items()
 
-    def get(self, key: bytes) -> memoryview | None:
+    def get(self, key: bytes) -> Value | None:
         """The value of `key`, or None."""
         at = bisect.bisect_left(self._last_keys, key)
         return self._block(self._places[at]).get(key) if at < len(self._places) else None
 
-    def _block(self, place: Place) -> dict[bytes, memoryview]:
+    def _block(self, place: Place) -> dict[bytes, Value]:
         latest, entries = self._latest
         if place != latest:
-            entries = _entries(self._contents(*place))
-            # A large block holds one tensor, which is not asked for again.
-            self._latest = (place, entries) if place[1] < 4 * _BLOCK_SIZE else (None, {})
+            # A large block holds one tensor, which is not asked for again and must not be copied.
+            contents, is_small = self._contents(*place), place[1] < 4 * _BLOCK_SIZE
+            entries = _entries(bytes(contents) if is_small else contents)
+            self._latest = (place, entries) if is_small else (None, {})
         return entries
 
     def _contents(self, offset: int, size: int) -> memoryview:
@@ -143,7 +145,7 @@ def _decompressed(data: memoryview) -> memoryview:
         raise ValueError(f"a block does not decompress: {error}") from None
 
 
-def _entries(block: memoryview) -> dict[bytes, memoryview]:
+def _entries(block: Any) -> dict[bytes, Value]:
     # At the end are places where a search can start, and their count.
     end = len(block) - _WORD.size * (1 + int.from_bytes(block[-_WORD.size :], "little"))
     entries, key, at, room = {}, b"", 0, _MOST_GROWTH * len(block)

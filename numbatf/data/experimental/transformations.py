@@ -7,7 +7,7 @@ from numbatf.data import tracing
 from numbatf.data.base import Function
 from numbatf.data.constructors import INDEX
 from numbatf.data.dataset import Dataset
-from numbatf.data.running import mapping, ordering
+from numbatf.data.running import mapping
 from numbatf.data.running.threads import AUTOTUNE
 from numbatf.graph import devices, dtypes
 
