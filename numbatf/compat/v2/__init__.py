@@ -18,7 +18,6 @@ __getattr__, __dir__ = _attach(
     compat="numbatf.compat",
     errors="numbatf.errors",
     initializers="numbatf.keras.initializers",
-    keras="numbatf.keras",
     lookup="numbatf.lookup",
     losses="numbatf.keras.losses",
     metrics="numbatf.keras.metrics",

@@ -1,5 +1,6 @@
 """The backend's arithmetic, reductions and products. Some hide Python's own names here."""
 
+import math
 import string
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,7 @@ from numbatf import nn, ops
 from numbatf.graph import dtypes
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.defaults import floatx
+from numbatf.layers.specs import sizes_of
 
 __all__ = [
     "abs",
@@ -171,7 +173,11 @@ def dot(x: Any, y: Any) -> Tensor:
         return ops.sparse_tensor_dense_matmul(x, y)
     x, y = ops.convert_to_tensor(x), ops.convert_to_tensor(y)
     left, right = x.shape.ndims or 2, y.shape.ndims or 2
-    if left > 2 or right > 2:
+    if left > 2 and right == 2:  # the usual case, in fewer ops than tensordot takes
+        *front, depth = sizes_of(x)
+        rows = ops.reshape(x, [math.prod(front), depth])
+        return ops.reshape(ops.matmul(rows, y), [*front, sizes_of(y)[1]])
+    if right > 2:
         return ops.tensordot(x, y, [[left - 1], [right - 2]])
     return ops.matmul(x, y)
 

@@ -18,8 +18,9 @@ from numbatf.keras.layers.pooling import *
 from numbatf.keras.layers.recurrent import *
 from numbatf.keras.layers.reshaping import *
 from numbatf.keras.layers.rnn import *
+from numbatf.keras.layers.versions import versioned as _versioned
 from numbatf.keras.layers.wrappers import *
 from numbatf.lazy import attach as _attach
 
-__getattr__, __dir__ = _attach(__name__)
+__getattr__, __dir__ = _versioned(*_attach(__name__))
 serialize, deserialize = _LAYERS.serialize, _LAYERS.deserialize

@@ -18,7 +18,7 @@ from numbatf.recurrent import batches, gates
 from numbatf.recurrent.base import RNNCell
 from numbatf.runtime.modes import executing_eagerly
 
-__all__ = ["AbstractRNNCell", "GRUCell", "LSTMCell", "SimpleRNNCell", "StackedRNNCells"]
+__all__ = ["AbstractRNNCell", "SimpleRNNCell", "StackedRNNCells"]
 
 Function = Callable[[Any], Any]
 Step = Callable[[Any, Any], tuple[Any, list[Any]]]

@@ -7,6 +7,7 @@ from numbatf import nn, ops
 from numbatf.graph import dtypes, nest
 from numbatf.graph.shapes import TensorShape
 from numbatf.keras import regularizers
+from numbatf.keras.backend import maths
 from numbatf.keras.defaults import floatx
 from numbatf.keras.layers.builtin import Builtin, ShapeKeeping, is_ragged, positive, resolved
 from numbatf.layers import core
@@ -40,7 +41,7 @@ class Dense(core.Dense, Builtin):
     def call(self, inputs: Any) -> Any:
         if is_ragged(inputs):
             return inputs.with_flat_values(self.call(inputs.flat_values))
-        return super().call(self._computable(inputs))
+        return self._finish(maths.dot(self._computable(inputs), self.kernel))
 
 
 class EinsumDense(Builtin):

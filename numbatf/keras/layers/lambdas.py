@@ -36,7 +36,7 @@ def _found(config: dict[str, Any], role: str, custom_objects: Any) -> Any:
     """Takes one function's entries out of a config, and gives the function."""
     name, kind = config.pop(role, None), config.pop(f"{role}_type", "raw")
     module = config.pop(_MODULE_KEYS[role], None)
-    if kind == "raw":
+    if kind == "raw" or callable(name):
         return name
     name = name if isinstance(name, str) else ""  # else it is bytecode, which is never run
     alias = config.get("name", "lambda") + ("" if role == "function" else f"/{role}")

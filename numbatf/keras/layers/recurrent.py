@@ -7,7 +7,7 @@ from numbatf.keras.engine.layer import keras_arguments
 from numbatf.keras.layers.cells import GRUCell, LSTMCell, SimpleRNNCell
 from numbatf.keras.layers.rnn import RNN
 
-__all__ = ["GRU", "LSTM", "SimpleRNN"]
+__all__ = ["SimpleRNN"]
 
 _FLAGS = ("return_sequences", "return_state", "go_backwards", "stateful", "unroll", "time_major")
 
@@ -135,6 +135,7 @@ class LSTM(Celled):
         bias_constraint: Any = None,
         dropout: float = 0.0,
         recurrent_dropout: float = 0.0,
+        implementation: int = 2,
         return_sequences: bool = False,
         return_state: bool = False,
         go_backwards: bool = False,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.oracle.harness import eager, floats, i32, raised
+from tests.oracle.harness import eager, floats, i32, program, raised
 from tests.oracle.layer_checks import Masked, observe
 
 VECTORS, SEQUENCES = floats(2, 3), floats(2, 4, 3)
@@ -216,3 +216,17 @@ REFUSED = [
 def refusals(tf):
     x = tf.ones((2, 4, 3))
     return [raised(lambda: attempt(tf.keras.layers, x)) for attempt in REFUSED]  # noqa: B023
+
+
+@program
+def gated_layers_of_tensorflow_1(tf):
+    found = []
+    for layers in (tf.keras.layers, tf.compat.v2.keras.layers):
+        for layer in (layers.LSTM(2), layers.GRU(2), layers.RNN(layers.GRUCell(2))):
+            y = layer(tf.constant(np.linspace(-3, 3, 12).reshape(1, 4, 3), "float32"))
+            with tf.Session() as session:
+                for weight in layer.weights:
+                    size = weight.shape.num_elements()
+                    weight.load(np.cos(np.arange(size)).reshape(weight.shape.as_list()), session)
+                found.append(session.run(y))
+    return found

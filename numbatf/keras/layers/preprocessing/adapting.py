@@ -51,8 +51,7 @@ class PreprocessingLayer(Builtin):
             if not self.built:
                 # Sequential can then build itself, as if the layer had been told its input's shape.
                 vars(self).setdefault("_batch_input_shape", (None,) * batch.shape.ndims)
-                with ops.name_scope(self.name):
-                    self.build(batch.shape)
+                self.build(batch.shape)
                 self.built = True
             self.update_state(batch)
         self.finalize_state()

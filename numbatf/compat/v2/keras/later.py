@@ -1,0 +1,3 @@
+"""The names at the top of tf.compat.v2.keras."""
+
+from numbatf.keras.later import *
