@@ -1,6 +1,7 @@
 """Checkpoints: exchange with TensorFlow, damaged files, and saves that do not finish."""
 
 import errno
+import io
 import itertools
 import os
 import shutil
@@ -297,3 +298,13 @@ def test_large_variables_are_saved_and_restored_without_copies(tmp_path):
         with pytest.raises(tf.errors.DataLossError, match="Variable_2 does not match"):
             saver.restore(session, path)
         assert session.run(firsts) == [1, 2, 3]
+
+
+def test_what_changes_while_it_is_written_still_matches_its_checksum():
+    class Meddling(io.BytesIO):
+        def write(self, piece):
+            super().write(piece)
+            data[:] += 1
+
+    data, file = np.zeros(9, np.uint8), Meddling()
+    assert records.write_checked(file, data) == records.masked_crc(file.getvalue())

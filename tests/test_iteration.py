@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import numbatf.compat.v2 as tf
+from numbatf.data import owned
 from numbatf.data.running.calls import Call
 from numbatf.runtime.plan import Frontier
 from tests.test_datasets import soon, workers
@@ -73,3 +74,17 @@ def test_a_failure_names_its_line_and_a_generators_cause():
         list(Dataset.range(2).map(tf.range).batch(2))  # uneven
     with pytest.raises(tf.errors.OpError, match="no such row"):
         list(Dataset.from_generator(failing, tf.int32))
+
+
+def test_a_python_loop_in_a_trace_is_refused(monkeypatch):
+    monkeypatch.setattr(owned, "_MOST_TRACED", 5)
+    with pytest.raises(TypeError, match="Write a `for` statement"):
+        tf.function(lambda dataset: [*iter(dataset)])(Dataset.range(2))
+
+
+def test_csv_columns_can_be_left_out_and_named_in_another_encoding(tmp_path):
+    (path := tmp_path / "table").write_bytes("année,b,c\n1,2,3\n".encode("latin-1"))
+    rows = tf.data.experimental.CsvDataset(path, [0, 0], header=True, exclude_cols=[1])
+    assert list(rows.as_numpy_iterator()) == [(1, 3)]
+    table = tf.data.experimental.make_csv_dataset(str(path), 1, encoding="latin-1")
+    assert list(table.element_spec) == ["année", "b", "c"]

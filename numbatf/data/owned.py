@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -19,9 +20,11 @@ from numbatf.data.running.items import Element, boxed
 from numbatf.data.running.records import source_at
 from numbatf.graph import dtypes, errors
 from numbatf.graph.concrete import EagerTensor
-from numbatf.graph.graph import get_default_graph
+from numbatf.graph.graph import Graph, get_default_graph
 from numbatf.graph.specs import TensorSpec
 from numbatf.graph.tensor import Tensor
+
+_MOST_TRACED = 10_000  # elements that one trace may take
 
 
 def _as_tensor(spec: Any) -> Callable[[np.ndarray], Any]:
@@ -112,13 +115,24 @@ class Iterator(Described):
         return self
 
     def __next__(self) -> Any:
-        if not get_default_graph().is_eager:
-            return self.get_next()
+        if not (graph := get_default_graph()).is_eager:
+            return self._traced_next(graph)
         if (arrays := self.next_arrays()) is None:
             raise StopIteration
         return self._make(arrays)
 
     next = __next__
+
+    def _traced_next(self, graph: Graph) -> Any:
+        """While a function is traced there is no end, so a Python loop would go on for ever."""
+        counts = vars(self).setdefault("_traced", weakref.WeakKeyDictionary())
+        counts[graph] = counts.get(graph, 0) + 1
+        if counts[graph] > _MOST_TRACED:
+            raise errors.OperatorNotAllowedInGraphError(
+                "Python cannot iterate over a dataset inside a tf.function, as `list` or a "
+                "comprehension does here. Write a `for` statement, which AutoGraph converts."
+            )
+        return self.get_next()
 
     def get_next(self) -> Any:
         """The next element. After the last, it raises OutOfRangeError."""

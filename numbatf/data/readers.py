@@ -113,7 +113,13 @@ class CsvDataset(Named):
         use_quote_delim: bool = True,
         na_value: str = "",
         select_cols: Sequence[int] | None = None,
+        exclude_cols: Sequence[int] | None = None,
     ) -> None:
+        if exclude_cols is not None:
+            if select_cols is not None:
+                raise ValueError("Either select_cols or exclude_cols must be None")
+            columns = range(len(record_defaults) + len(exclude_cols))
+            select_cols = [at for at in columns if at not in exclude_cols]
         defaults = [
             ops.constant([], x) if isinstance(x, dtypes.DType) else x for x in record_defaults
         ]

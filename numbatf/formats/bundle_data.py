@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from numbatf.formats import tables
-from numbatf.formats.records import masked_crc, read_checked
+from numbatf.formats.records import masked_crc, masked_crcs, read_checked
 from numbatf.formats.slices import Sizes
 from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
@@ -102,10 +102,10 @@ def _runs(wanted: Sequence[Wanted], length: int) -> Iterator[list[Wanted]]:
 
 def _cut(run: Sequence[Wanted], data: np.ndarray, whole: int, found: dict[str, np.ndarray]) -> None:
     """Adds the tensors in the bytes of a run. If there is just one, its checksum is `whole`."""
-    start, is_alone = run[0][0][1], len(run) == 1
-    for (_, offset, size, expected), name, dtype, shape in run:
-        own = data[offset - start : offset - start + size]
-        checksum = whole if is_alone else masked_crc(own)
+    start = run[0][0][1]
+    parts = [data[place[1] - start : place[1] - start + place[2]] for place, _, _, _ in run]
+    checksums = [whole] if len(run) == 1 else masked_crcs(parts)
+    for (place, name, dtype, shape), own, checksum in zip(run, parts, checksums, strict=True):
         if dtype is dtypes.string:
             strings, checksum = _unpack_strings(own.tobytes(), math.prod(shape))
             found[name] = strings.reshape(shape)
@@ -113,5 +113,5 @@ def _cut(run: Sequence[Wanted], data: np.ndarray, whole: int, found: dict[str, n
             found[name] = (own != 0).reshape(shape)
         else:
             found[name] = np.ndarray(shape, dtype.storage, own)
-        if checksum != expected:
+        if checksum != place[3]:
             raise ValueError(f"it is corrupt: {name} does not match its checksum")

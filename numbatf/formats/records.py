@@ -4,8 +4,9 @@ A record is its length (8 bytes), a checksum of that, the data, and a checksum o
 """
 
 import functools
+import itertools
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import google_crc32c
@@ -25,6 +26,12 @@ def masked_crc(data: Any) -> int:
     return _masked(_extend(0, data if type(data) in _IN_PLACE else np.frombuffer(data, np.uint8)))
 
 
+def masked_crcs(vectors: Sequence[np.ndarray]) -> list[int]:
+    """The `masked_crc` of each of many vectors of bytes."""
+    crcs = np.fromiter(map(_extend, itertools.repeat(0), vectors), np.int64, len(vectors))
+    return _masked(crcs).tolist()
+
+
 def read_checked(file: Any, data: np.ndarray, is_needed: bool = True) -> int | None:
     """Fills an array of bytes. Returns its `masked_crc` if needed, or None if the file ends."""
     crc = start = 0
@@ -41,13 +48,14 @@ def write_checked(file: Any, data: np.ndarray) -> int:
     """Writes an array of bytes, and returns its `masked_crc`."""
     crc = 0
     for start in range(0, len(data), _PIECE):
-        piece = data[start : start + _PIECE]
+        # A copy, or a variable that is being trained would not match its checksum.
+        piece = data[start : start + _PIECE].copy()
         file.write(piece.data)
         crc = _extend(crc, piece)
     return _masked(crc)
 
 
-def _masked(crc: int) -> int:
+def _masked(crc: Any) -> Any:
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 

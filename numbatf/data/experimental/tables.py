@@ -88,8 +88,10 @@ def make_batched_features_dataset(
     ).prefetch(prefetch_buffer_size)
 
 
-def _rows(path: str, compression: Any, delimiter: str, quotes: bool) -> Iterator[list[str]]:
-    texts = (x.decode(errors="surrogateescape") for x in csv_records(path, compression, quotes))
+def _rows(
+    path: str, compression: Any, delimiter: str, quotes: bool, encoding: str
+) -> Iterator[list[str]]:
+    texts = (x.decode(encoding, "surrogateescape") for x in csv_records(path, compression, quotes))
     quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     return csv.reader(texts, delimiter=delimiter, quoting=quoting)
 
@@ -151,6 +153,7 @@ def make_csv_dataset(
     num_rows_for_inference: int | None = 100,
     compression_type: Any = None,
     ignore_errors: bool = False,
+    encoding: str = "utf-8",
 ) -> Dataset:
     """Batches of CSV columns by name: dicts, or with `label_name` pairs of a dict and labels.
 
@@ -162,7 +165,7 @@ def make_csv_dataset(
         raise ValueError(f"No files match {file_pattern}.")
 
     def rows(path: str) -> Iterator[list[str]]:
-        return _rows(path, compression_type, field_delim, use_quote_delim)
+        return _rows(path, compression_type, field_delim, use_quote_delim, encoding)
 
     if column_names is None:
         if not header:

@@ -9,7 +9,16 @@ from numbatf.compiler.lower import RunContext
 from numbatf.data.running import threads
 from numbatf.data.running.batching import listed
 from numbatf.data.running.calls import Call
-from numbatf.data.running.items import Block, Element, Source, Stream, Walk, elements, gathered
+from numbatf.data.running.items import (
+    Block,
+    Element,
+    Source,
+    Stream,
+    Walk,
+    elements,
+    gathered,
+    shared,
+)
 from numbatf.data.running.records import dataset_op, source_at
 from numbatf.graph.errors import OpError, OutOfRangeError
 
@@ -238,7 +247,7 @@ def GROUP_BY_WINDOW(
                     yield size if isinstance(size, OpError) else context.error(message)
                     continue
                 groups[number] = key, int(size), []
-            groups[number][2].append(item)
+            groups[number][2].append(shared(item))
             if len(groups[number][2]) == groups[number][1]:
                 yield from flushed(number)
         for number in sorted(groups):
