@@ -19,5 +19,6 @@ from numbatf.ops.text.hashes import string_to_hash_bucket_strong as to_hash_buck
 from numbatf.ops.text.joins import reduce_join, unsorted_segment_join
 from numbatf.ops.text.joins import string_join as join
 from numbatf.ops.text.patterns import regex_full_match, regex_replace
+from numbatf.ops.text.scripts import unicode_script
 from numbatf.ops.text.splits import bytes_split, split
 from numbatf.ops.text.unicode import unicode_transcode

@@ -1,6 +1,7 @@
 """tf.compat"""
 
 from numbatf.compat import v1
+from numbatf.formats.versions import forward_compatible
 from numbatf.graph.shapes import dimension_at_index, dimension_value
 from numbatf.lazy import attach as _attach
 from numbatf.support.text import (

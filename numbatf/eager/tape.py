@@ -140,7 +140,13 @@ class GradientTape:
                 if output_gradients is None
                 else nest.flatten(output_gradients)
             )
-            found = self._gradients(targets, weights, flat, unconnected_gradients)
+            if any(map(_is_composite, [*flat, *targets])):
+                parts = (list(map(_values_of, own)) for own in (targets, weights, flat))
+                found = list(
+                    map(_shaped_like, flat, self._gradients(*parts, unconnected_gradients))
+                )
+            else:
+                found = self._gradients(targets, weights, flat, unconnected_gradients)
         if type(sources) is list and flat is sources:
             return found
         return nest.pack_sequence_as(sources, found)
@@ -274,6 +280,20 @@ def _flattened(structure: Any) -> list[Any]:
         return [structure]
     is_flat = type(structure) is list and all(isinstance(x, TensorLike) for x in structure)
     return structure if is_flat else nest.flatten(structure)
+
+
+def _is_composite(x: Any) -> bool:
+    """Whether it is a sparse or a ragged tensor, of which only the values have a gradient."""
+    return not isinstance(x, TensorLike) and hasattr(x, "with_values")
+
+
+def _values_of(x: Any) -> Any:
+    return _values_of(x.values) if _is_composite(x) else x
+
+
+def _shaped_like(x: Any, values: Any) -> Any:
+    is_plain = values is None or not _is_composite(x)
+    return values if is_plain else x.with_values(_shaped_like(x.values, values))
 
 
 def _shaped(x: Tensor, parts: list[Tensor], static: Any) -> Tensor:

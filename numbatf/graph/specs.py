@@ -26,7 +26,16 @@ class TensorSpec:
     def from_tensor(cls, tensor: Tensor, name: str | None = None) -> TensorSpec:
         if not isinstance(tensor, Tensor):
             raise ValueError(f"`tensor` should be a tf.Tensor, not {tensor!r}")
-        return cls(tensor.shape, tensor.dtype, name or tensor.op.name)
+        return cls(
+            tensor.shape, tensor.dtype, name or (None if tensor.graph.is_eager else tensor.op.name)
+        )
+
+    def is_subtype_of(self, other: Any) -> bool:
+        """Whether every tensor that fits this spec fits the other."""
+        if type(other) is not type(self) or other.name not in (None, self.name):
+            return False
+        looser = self.shape.most_specific_compatible_shape(other.shape)
+        return self.dtype is other.dtype and looser.sizes == other.shape.sizes
 
     def is_compatible_with(self, spec_or_tensor: Any) -> bool:
         """Whether one tensor could fit both."""

@@ -6,7 +6,9 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import dtypes, sizes
+from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.convert import dtype_within
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.tensor import Tensor
 from numbatf.ops import uneven
 from numbatf.ops.indexing import scattering
@@ -19,7 +21,8 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: Name = "Con
     """A tensor of a Python or NumPy value. With `shape` it is reshaped, or repeated if a scalar."""
     if dtype is not None and dtype_within(value) not in (None, dtypes.as_dtype(dtype)):
         raise TypeError(f"Expected a tensor of {dtype!r}, not {dtype_within(value)!r}. Use tf.cast")
-    x = ops.constant(value, dtype, name=name)
+    is_ready = isinstance(value, EagerTensor) and get_default_graph().is_eager
+    x = value if is_ready else ops.constant(value, dtype, name=name)
     if shape is None:
         return x
     wanted, count = [int(size) for size in shape], sizes.product(x.sizes)

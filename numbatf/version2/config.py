@@ -1,5 +1,6 @@
 """tf.config: the devices, the threads, and the options that are only hints to numbatf."""
 
+import contextlib
 from typing import Any, NamedTuple
 
 from numbatf.graph.devices import DeviceSpec
@@ -183,3 +184,27 @@ def get_synchronous_execution() -> bool:
 def set_synchronous_execution(enable: bool | None) -> None:
     """A permission that numbatf does not use: an op reports its errors before it returns."""
     _options["synchronous"] = enable
+
+
+def async_scope() -> contextlib.AbstractContextManager[None]:
+    """A block in which ops may return before they end, which numbatf's never do."""
+    return contextlib.nullcontext()
+
+
+def async_clear_error() -> None:
+    """No error is ever left over from an earlier op, so there is none to clear."""
+
+
+def is_traceback_filtering_enabled() -> bool:
+    """Whether `enable_traceback_filtering` was called last, or neither was."""
+    return _options.get("short_tracebacks", True)
+
+
+def enable_traceback_filtering() -> None:
+    """A hint: it is `numbatf run` that leaves numbatf's frames out of a traceback."""
+    _options["short_tracebacks"] = True
+
+
+def disable_traceback_filtering() -> None:
+    """A hint: `numbatf run --full-traceback` shows all the frames."""
+    _options["short_tracebacks"] = False

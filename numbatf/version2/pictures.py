@@ -6,7 +6,7 @@ from numbatf import ops
 from numbatf.graph import dtypes
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.pictures import boxes as boxing
-from numbatf.ops.pictures import colours, framing, regions
+from numbatf.ops.pictures import codecs, colours, depths, framing, measures, regions, suppression
 from numbatf.ops.randoms import seeds
 from numbatf.ops.sampling.stateless import stateless_uniform
 from numbatf.ops.uneven.rows import checked
@@ -76,6 +76,61 @@ def sample_distorted_bounding_box(
     limits = min_object_covered, aspect_ratio_range, area_range, max_attempts
     given = image_size, bounding_boxes, *seeds(seed or None).values(), *limits
     return boxing.sample_distorted_bounding_box(*given, use_image_if_no_bounding_boxes, name)
+
+
+def decode_image(
+    contents: Any,
+    channels: Any = None,
+    dtype: Any = dtypes.uint8,
+    name: Name = None,
+    expand_animations: bool = True,
+) -> Tensor:
+    """The pixels of a BMP, GIF, JPEG or PNG file. A GIF has an axis of frames if they expand."""
+    kind = dtype if dtypes.as_dtype(dtype) in codecs.DECODE_IMAGE.types["dtype"] else dtypes.uint16
+    options = {"channels": channels, "dtype": kind, "expand_animations": bool(expand_animations)}
+    pixels = codecs.DECODE_IMAGE(contents, name=name, **options)
+    return pixels if kind is dtype else depths.convert_image_dtype(pixels, dtype)
+
+
+def ssim(
+    img1: Any,
+    img2: Any,
+    max_val: Any,
+    filter_size: int = 11,
+    filter_sigma: float = 1.5,
+    k1: float = 0.01,
+    k2: float = 0.03,
+    return_index_map: bool = False,
+) -> Tensor:
+    """The structural similarity of each pair of images, or of each window in them."""
+    measure = measures.ssim_map if return_index_map else measures.ssim
+    return measure(img1, img2, max_val, filter_size, filter_sigma, k1, k2)
+
+
+def non_max_suppression_padded(
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any = 0.5,
+    score_threshold: Any = float("-inf"),
+    pad_to_max_output_size: bool = False,
+    name: Name = None,
+    sorted_input: bool = False,
+    canonicalized_coordinates: bool = False,
+    tile_size: int = 512,
+) -> Any:
+    """The indices of the boxes that are kept, and their number. A batch must be padded."""
+    boxes, scores = ops.to_float(boxes), ops.to_float(scores)
+
+    def of(pair: Any) -> Any:
+        limits = max_output_size, iou_threshold, score_threshold, pad_to_max_output_size
+        if pair[0].shape.rank in (2, None):
+            return tuple(suppression.non_max_suppression_padded(*pair, *limits, name))
+        if not pad_to_max_output_size:
+            raise ValueError("For a batch of images, pad_to_max_output_size must be True")
+        return ops.map_fn(of, pair, (dtypes.int32, dtypes.int32))
+
+    return of((boxes, scores))
 
 
 def _between(lower: Any, upper: Any, seed: Any) -> Tensor:

@@ -2,11 +2,28 @@
 
 from typing import Any
 
+import numpy as np
+
 from numbatf import ops
 from numbatf.data.composites import TypeSpec, spec_of
-from numbatf.graph import dtypes
+from numbatf.graph import dtypes, tensor
 from numbatf.graph.shapes import TensorShape
 from numbatf.version2.common import is_composite
+
+TensorLike = (
+    tensor.TensorLike
+    | int
+    | float
+    | bool
+    | str
+    | bytes
+    | complex
+    | tuple
+    | list
+    | np.ndarray
+    | np.generic
+)
+"""What converts to a tensor."""
 
 
 class IndexedSlicesSpec(TypeSpec):

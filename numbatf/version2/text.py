@@ -6,7 +6,16 @@ from numbatf import ops
 from numbatf.graph import dtypes
 from numbatf.graph.tensor import Tensor
 from numbatf.ops import uneven
-from numbatf.ops.text import characters, conversions, hashes, joins, patterns, splits, unicode
+from numbatf.ops.text import (
+    characters,
+    conversions,
+    hashes,
+    joins,
+    patterns,
+    scripts,
+    splits,
+    unicode,
+)
 from numbatf.ops.uneven.tensors import RaggedTensor
 from numbatf.version2.common import Name, has_ragged
 from numbatf.version2.elementwise import applied, over_values
@@ -69,3 +78,4 @@ to_hash_bucket_fast = over_values(hashes.string_to_hash_bucket_fast)
 to_hash_bucket_strong = over_values(hashes.string_to_hash_bucket_strong)
 unicode_transcode = over_values(unicode.unicode_transcode)
 upper = over_values(characters.upper)
+unicode_script = over_values(scripts.unicode_script)

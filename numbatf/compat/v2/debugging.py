@@ -27,6 +27,11 @@ from numbatf.version2.checks import (
     assert_rank_in,
     assert_scalar,
 )
+from numbatf.version2.config import (
+    disable_traceback_filtering,
+    enable_traceback_filtering,
+    is_traceback_filtering_enabled,
+)
 from numbatf.version2.elementwise import check_numerics
 from numbatf.version2.watching import (
     disable_check_numerics,

@@ -11,13 +11,14 @@ from numbatf.io import (
     decode_bmp,
     decode_compressed,
     decode_gif,
-    decode_image,
     decode_jpeg,
     decode_json_example,
     decode_png,
+    decode_proto,
     deserialize_many_sparse,
     encode_jpeg,
     encode_png,
+    encode_proto,
     extract_jpeg_shape,
     is_jpeg,
     match_filenames_once,
@@ -40,6 +41,7 @@ from numbatf.version2.parsing import (
     serialize_many_sparse,
     serialize_sparse,
 )
+from numbatf.version2.pictures import decode_image
 from numbatf.version2.text import decode_base64, encode_base64
 
 __path__: list[str] = []

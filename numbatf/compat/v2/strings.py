@@ -26,6 +26,7 @@ from numbatf.version2.text import (
     to_hash_bucket_fast,
     to_hash_bucket_strong,
     to_number,
+    unicode_script,
     unicode_transcode,
     upper,
 )

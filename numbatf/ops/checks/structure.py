@@ -175,7 +175,11 @@ def assert_type(
 ) -> Operation:
     """Raises TypeError unless `tensor` has this dtype. Returns an op that does nothing."""
     with ops.name_scope(name, "assert_type", [tensor]):
-        x = ops.convert_to_tensor(tensor, name="tensor")
+        x = (
+            tensor
+            if hasattr(tensor, "with_values")
+            else ops.convert_to_tensor(tensor, name="tensor")
+        )
         if x.dtype != tf_type:
             raise TypeError(_prefixed(message, f"{title(x)} must be {tf_type!r}, not {x.dtype!r}"))
         return ops.no_op("statically_determined_correct_type")

@@ -12,7 +12,7 @@ from numbatf.graph.context import Static
 from numbatf.graph.dtypes import FLOATS, DType
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
-from numbatf.graph.tensor import Tensor
+from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.maths.special import from_scipy
 
 Function = Callable[..., Tensor]
@@ -155,3 +155,52 @@ def sobol_sample(
 ) -> Tensor:
     """Points of Sobol's sequence, which fills the unit cube evenly. The origin is left out."""
     return SOBOL(dim, num_results, skip, dtype=dtype, name=name)
+
+
+ISOTONIC = Op(
+    "IsotonicRegression",
+    "input: T -> output_dtype, int32",
+    attrs={"output_dtype": dtypes.float32},
+    T=dtypes.REALS,
+    output_dtype=FLOATS,
+)
+ISOTONIC.shape(lambda x: [x, x])
+
+
+@ISOTONIC.host
+def _(x: np.ndarray) -> list[np.ndarray]:
+    """The falling fit of each row, and which level stretch each element is in."""
+    from scipy.optimize import isotonic_regression
+
+    fit, stretches = np.empty(x.shape), np.empty(x.shape, np.int32)
+    for at in np.ndindex(x.shape[:-1] if x.size else (0,)):
+        found = isotonic_regression(x[at], increasing=False)
+        fit[at], stretches[at] = (
+            found.x,
+            np.arange(len(found.weights)).repeat(np.diff(found.blocks)),
+        )
+    return [fit, stretches]
+
+
+@ISOTONIC.gradient
+def _(op: Operation, dy: Tensor, _: Tensor) -> Tensor:
+    """Each stretch shares out the mean of its gradients."""
+    own = ops.reshape(op.outputs[1], [-1, ops.shape(dy)[-1]])
+    ids = ops.reshape(
+        own + ops.range(ops.shape(own)[0])[:, None] * ops.shape(own)[1], ops.shape(dy)
+    )
+    return ops.gather(ops.unsorted_segment_mean(dy, ids, ops.size(dy)), ids)
+
+
+def isotonic_regression(
+    inputs: Any, decreasing: bool = True, axis: int = -1
+) -> tuple[Tensor, Tensor]:
+    """The nearest values that never rise, or never fall, and the level stretch that each is in."""
+    x = ops.convert_to_tensor(inputs, name="inputs")
+    order, sign = list(range(len(x.shape))), 1 if decreasing else -1
+    order[axis], order[-1] = order[-1], order[axis]
+    kind = (
+        x.dtype if x.dtype.is_floating else dtypes.float64 if x.dtype.size > 2 else dtypes.float32
+    )
+    fit, stretches = ISOTONIC(ops.transpose(ops.cast(x, kind), order) * sign, output_dtype=kind)
+    return ops.transpose(fit, order) * sign, ops.transpose(stretches, order)

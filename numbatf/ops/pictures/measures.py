@@ -46,10 +46,15 @@ def _as_planes(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return planes(a), planes(b), ops.concat([shape[:-3], shape[-1:]], 0)
 
 
-def _similarity(
+def _similarity(*given: Any) -> list[Tensor]:
+    """The means of `_local_similarity`, for each plane."""
+    return [ops.reduce_mean(x, [0, 1, 2]) for x in _local_similarity(*given)]
+
+
+def _local_similarity(
     a: Tensor, b: Tensor, peak: Tensor, size: Any, sigma: Any, k1: Any, k2: Any
 ) -> tuple[Tensor, Tensor]:
-    """For each plane, Wang et al.'s SSIM and its factor for contrast and structure."""
+    """For each window, Wang et al.'s SSIM and its factor for contrast and structure."""
     fits = ops.reduce_all(ops.shape(a)[1:3] >= size)
     a = checked(a, (fits, "At each scale, the images must be at least filter_size high and wide"))
     offsets = ops.cast(ops.range(size), dtypes.float32) - ops.cast(size - 1, dtypes.float32) / 2
@@ -64,7 +69,15 @@ def _similarity(
     product, squares = of_a * of_b, of_a * of_a + of_b * of_b
     luminance = (2 * product + c1) / (squares + c1)
     structure = (2 * (of_product - product) + c2) / (of_squares - squares + c2)
-    return ops.reduce_mean(luminance * structure, [0, 1, 2]), ops.reduce_mean(structure, [0, 1, 2])
+    return luminance * structure, structure
+
+
+def ssim_map(img1: Any, img2: Any, max_val: Any, *options: Any) -> Tensor:
+    """`ssim` for each place of the window: [..., rows, columns]."""
+    a, b, peak = _compared(img1, img2, max_val)
+    a, b, shape = _as_planes(a, b)
+    each = ops.transpose(_local_similarity(a, b, peak, *options)[0][0], [2, 0, 1])
+    return ops.reduce_mean(ops.reshape(each, ops.concat([shape, ops.shape(each)[1:]], 0)), -3)
 
 
 def ssim(

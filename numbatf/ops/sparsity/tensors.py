@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from numbatf import ops
-from numbatf.graph import defaults, dtypes, sizes
+from numbatf.graph import behaviour, defaults, dtypes, sizes
 from numbatf.graph.dtypes import DType
 from numbatf.graph.graph import Graph
 from numbatf.graph.shapes import TensorShape
@@ -177,4 +177,7 @@ def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -
         dense_shape = ops.placeholder(dtypes.int64, [TensorShape(shape).rank], named("shape"))
     values = ops.placeholder(dtype, [None], named("values"))
     indices = ops.placeholder(dtypes.int64, [None, dense_shape.shape[0]], named("indices"))
-    return SparseTensor(indices, values, dense_shape)
+    result = SparseTensor(indices, values, dense_shape)
+    if behaviour.int_dimensions and not isinstance(shape, Tensor):
+        result.set_shape(shape)  # TensorFlow 1 forgets the sizes unless it knows them all
+    return result

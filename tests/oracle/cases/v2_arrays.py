@@ -193,3 +193,29 @@ def compute_gradient(tf):
 def first_version_is_gone(tf):
     names = "placeholder Session contrib get_variable log random_normal layers to_float assign"
     return [hasattr(tf, name) for name in names.split()], hasattr(tf.train, "AdamOptimizer")
+
+
+@eager
+def forward_mode(tf):
+    x, w = tf.constant(M), tf.Variable([[1.0], [2], [3]])
+    with tf.autodiff.ForwardAccumulator([x, w], [M * 0 + 1, [[1.0], [0], [2]]]) as moving:
+        y = tf.sin(x @ w)
+    return moving.jvp(y), moving.jvp(tf.ones(1)), moving.jvp(tf.ones(1), "zero")
+
+
+@eager
+def capsules(tf):
+    return tf.experimental.dlpack.from_dlpack(tf.experimental.dlpack.to_dlpack(tf.constant(M)))
+
+
+@eager
+def tensor_specs(tf):
+    own, loose = tf.TensorSpec.from_tensor(tf.ones([2])), tf.TensorSpec([None])
+    return repr(own), own.is_subtype_of(loose), loose.is_subtype_of(own)
+
+
+eager("constant_keeps_gradient", lambda tf: slopes(tf, lambda x: tf.constant(x * x), M))
+eager(
+    "slices_on_the_right",
+    lambda tf: tf.ones([2, 3]) * tf.IndexedSlices(tf.constant(M[:1]), [1], [2, 3]),
+)

@@ -123,3 +123,35 @@ def operators(tf):
             ),
         )
     ]
+
+
+eager(
+    "isotonic",
+    lambda tf: [
+        slopes(tf, lambda x: tf.nn.isotonic_regression(x)[0], M),
+        tf.nn.isotonic_regression([[3, 1], [1, 2], [2, 0]], False, 0),
+    ],
+)
+eager(
+    "ssim_map", lambda tf: tf.image.ssim(abs(IMAGES), IMAGES**2, 1.0, 3, return_index_map=True), 100
+)
+
+
+@eager
+def suppression_in_batches(tf):
+    boxes = f32([[[0, 0, 1, 1], [0, 0.1, 1, 1], [0, 2, 1, 3]]] * 2)
+    found, count = tf.image.non_max_suppression_padded(
+        boxes, [[1, 3, 2.0], [3, 2, 0.1]], 3, 0.5, 0.2, True
+    )
+    return found * tf.sequence_mask(count, 3, tf.int32), count
+
+
+@eager
+def decode_any_image(tf):
+    file = tf.io.encode_png(tf.cast(PICTURE * 255, tf.uint8))
+    shape = tf.function(
+        lambda x: tf.constant(tf.io.decode_image(x, 3, expand_animations=False).shape[2])
+    )
+    return [
+        tf.io.decode_image(file, dtype=kind) for kind in (tf.uint8, tf.float32, tf.float64)
+    ], shape(file)

@@ -281,3 +281,35 @@ def ragged_features(tf):
 
 eager("decode_fixed", lambda tf: tf.io.decode_raw(["a", "bcdef"], tf.int16, fixed_length=4))
 eager("decode_csv", lambda tf: tf.io.decode_csv("1,?,x", [0, 2.0], ",", True, "?", [0, 1]))
+
+eager(
+    "scripts",
+    lambda tf: tf.strings.unicode_script([*map(ord, "a1яΩ中あ한ع\u0301"), -1, 0x378, 0xD800]),
+)
+
+
+@eager
+def gradients_of_composites(tf):
+    rows, cells = tf.ragged.constant([[[1.0, 2]], [[3], []]]), tf.sparse.eye(2) * 3.0
+    with tf.GradientTape() as tape:
+        tape.watch([rows, cells])
+        results = [rows * rows, tf.square(cells)]
+    return tape.gradient(results, [rows, cells])
+
+
+@eager
+def protos(tf):
+    kind, names = tf.compat.v1.Summary, ["tag", "simple_value", "image"]
+    values = [kind.Value(tag="a", simple_value=2), kind.Value(image={"height": 3})]
+    records, types = [x.SerializeToString() for x in values], [tf.string, tf.float32, tf.string]
+    found = tf.io.decode_proto(records, "tensorflow.Summary.Value", names, types)
+    lists = tf.io.decode_proto(
+        ["value: [1, 2]", ""], "tensorflow.Int64List", ["value"], [tf.int64], message_format="text"
+    )
+    return [
+        found,
+        lists,
+        tf.io.encode_proto(*found, names, "tensorflow.Summary.Value"),
+        raised(lambda: tf.io.decode_proto(records, "tensorflow.Nothing", names, types)),
+        raised(lambda: tf.io.decode_proto(["\x12"], "tensorflow.Summary.Value", names, types)),
+    ]

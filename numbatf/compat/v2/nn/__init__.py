@@ -31,6 +31,7 @@ from numbatf.nn import (
     with_space_to_batch,
     zero_fraction,
 )
+from numbatf.ops.maths.rare import isotonic_regression
 from numbatf.version2.arrays import depth_to_space, space_to_batch, space_to_depth
 from numbatf.version2.elementwise import (
     elu,

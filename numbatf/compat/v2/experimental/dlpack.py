@@ -1,0 +1,3 @@
+"""tf.experimental.dlpack"""
+
+from numbatf.version2.sharing import from_dlpack, to_dlpack

@@ -1,0 +1,3 @@
+"""tf.types"""
+
+from numbatf.compat.v2.types import experimental
