@@ -36,6 +36,11 @@ class TypeSpec:
     def _reshaped(self, shape: TensorShape) -> Any:
         raise TypeError(f"A {self.value_type.__name__} cannot be batched or sliced")
 
+    @staticmethod
+    def from_value(value: Any) -> Any:
+        """The spec of a value."""
+        return spec_of(value)
+
     def is_compatible_with(self, spec_or_value: Any) -> bool:
         """Whether one value could fit both."""
         other = getattr(spec_or_value, "_type_spec", spec_or_value)

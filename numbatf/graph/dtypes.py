@@ -69,6 +69,10 @@ class DType:
         return self.base_dtype in QUANTIZED
 
     @property
+    def is_numeric(self) -> builtins.bool:
+        return self.is_integer or self.is_floating or self.is_complex or self.is_quantized
+
+    @property
     def is_unsigned(self) -> builtins.bool:
         return self.is_integer and self.storage.kind == "u"
 

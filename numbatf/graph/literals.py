@@ -8,6 +8,7 @@ import numpy as np
 
 from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.shapes import Dimension, TensorShape
 from numbatf_kernels.cpu import key_index
 
@@ -85,7 +86,7 @@ def _from_python(value: Any, dtype: DType | None) -> tuple[np.ndarray, DType]:
             array = array.astype(np.float64)
     if dtype is None:
         if array.dtype == np.float64:
-            return array, dtypes.float32
+            return array, dtypes.float64 if _keeps_doubles(value) else dtypes.float32
         fits = array.dtype == np.int64 and np.array_equal(array, array.astype(np.int32))
         return array, dtypes.int32 if fits else dtypes.as_dtype(array.dtype)
     kinds = (
@@ -100,6 +101,13 @@ def _from_python(value: Any, dtype: DType | None) -> tuple[np.ndarray, DType]:
     if array.size and array.dtype.kind not in kinds:
         raise _mismatch(value, dtype)
     return array, dtype
+
+
+def _keeps_doubles(value: Any) -> bool:
+    """Only in eager execution does a list that starts with NumPy's float64 stay of that dtype."""
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return getattr(value, "dtype", None) == np.float64 and get_default_graph().is_eager
 
 
 def _mismatch(value: Any, dtype: DType | None) -> TypeError:

@@ -143,6 +143,10 @@ class TensorShape:
     def most_specific_compatible_shape(self, other: Any) -> TensorShape:
         return TensorShape(sizes.relax(self.sizes, TensorShape(other).sizes))
 
+    def is_subtype_of(self, other: Any) -> bool:
+        """Whether it says all that the other shape does, and perhaps more."""
+        return self.most_specific_compatible_shape(other).sizes == TensorShape(other).sizes
+
     def with_rank(self, rank: int) -> TensorShape:
         return TensorShape(sizes.with_rank(self.sizes, rank, "the shape"))
 

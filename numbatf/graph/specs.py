@@ -34,8 +34,7 @@ class TensorSpec:
         """Whether every tensor that fits this spec fits the other."""
         if type(other) is not type(self) or other.name not in (None, self.name):
             return False
-        looser = self.shape.most_specific_compatible_shape(other.shape)
-        return self.dtype is other.dtype and looser.sizes == other.shape.sizes
+        return self.dtype is other.dtype and self.shape.is_subtype_of(other.shape)
 
     def is_compatible_with(self, spec_or_tensor: Any) -> bool:
         """Whether one tensor could fit both."""

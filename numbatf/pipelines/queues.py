@@ -60,7 +60,7 @@ class QueueBase:
                 raise ValueError(f"Queue {what} must have the same length as dtypes")
         self.dtypes, self.names, self.queue_ref = dtypes, names, queue_ref
         self.shapes = [TensorShape(shape) for shape in shapes or [None] * len(dtypes)]
-        self._label = queue_ref.op.name.rpartition("/")[2]
+        self._label = self.name.rpartition("/")[2]
 
     def _make(
         self, kind: Op, dtypes: Any, shapes: Any, names: Any, capacity: int, **attrs: Any
@@ -87,7 +87,7 @@ class QueueBase:
 
     @property
     def name(self) -> str:
-        return self.queue_ref.op.name
+        return "queue" if self.queue_ref.graph.is_eager else self.queue_ref.op.name
 
     def _components(self, values: Any) -> list[Any]:
         if isinstance(values, Mapping) != bool(self.names):
@@ -139,7 +139,7 @@ class QueueBase:
     def dequeue_many(self, n: Any, name: str | None = None) -> Any:
         """The next `n` elements, stacked."""
         tensors = self._taken(queue_ops.DEQUEUE_MANY, name, n)
-        count = ops.get_static_value(tensors[0].op.inputs[1])
+        count = ops.get_static_value(n)
         return self._element(tensors, None if count is None else int(count))
 
     def dequeue_up_to(self, n: Any, name: str | None = None) -> Any:

@@ -62,10 +62,14 @@ def ones(shape: Any, dtype: Any = dtypes.float32, name: Name = None, layout: Any
     return ops.ones(shape, dtype, name)
 
 
+def _vector(shape: Any) -> Any:
+    return [shape] if type(shape) is int else shape
+
+
 def fill(dims: Any, value: Any, name: Name = None, layout: Any = None) -> Tensor:
     """A tensor of shape `dims` that has `value` everywhere."""
     only("layout", layout, None)
-    return ops.fill(dims, value, name)
+    return ops.fill(_vector(dims), value, name)
 
 
 def zeros_like(input: Any, dtype: Any = None, name: Name = None, layout: Any = None) -> Any:
@@ -112,8 +116,26 @@ def linspace(start: Any, stop: Any, num: Any, name: Name = None, axis: int = 0) 
         return ops.where_v2(ops.equal(steps, last), stop, start + (stop - start) / last * steps)
 
 
-def shape(input: Any, out_type: Any = None, name: Name = None) -> Tensor:
+class RaggedShape:
+    """What `tf.shape` gives for a RaggedTensor. It has the sizes of the uniform axes only."""
+
+    def __init__(self, x: RaggedTensor, dtype: Any) -> None:
+        self._bounds, self.rank = x.bounding_shape(out_type=dtype), len(x.shape)
+        self._uneven = {
+            at for at, own in enumerate(x._levels(), 1) if own.uniform_row_length is None
+        }
+
+    def __getitem__(self, key: Any) -> Tensor:
+        axes = builtins.range(self.rank)[key]
+        if self._uneven.intersection([axes] if isinstance(axes, int) else axes):
+            raise ValueError("A ragged axis has no one size: use row_lengths() or bounding_shape()")
+        return self._bounds[key]
+
+
+def shape(input: Any, out_type: Any = None, name: Name = None) -> Any:
     """The size of each axis, as a vector."""
+    if type(input) is RaggedTensor:
+        return RaggedShape(input, out_type or dtypes.int32)
     return ops.shape(input, name, out_type or dtypes.int32)
 
 
@@ -132,7 +154,9 @@ def rank(input: Any, name: Name = None) -> Tensor:
 
 def reshape(tensor: Any, shape: Any, name: Name = None) -> Tensor:
     """The same elements in another shape, in which one size may be -1."""
-    return ops.reshape(tensor.flat_values if type(tensor) is RaggedTensor else tensor, shape, name)
+    return ops.reshape(
+        tensor.flat_values if type(tensor) is RaggedTensor else tensor, _vector(shape), name
+    )
 
 
 def expand_dims(input: Any, axis: Any, name: Name = None) -> Any:

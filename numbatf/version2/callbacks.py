@@ -148,4 +148,11 @@ def numpy_function(
         )
     if func is None or inp is None:
         return _decorating(numpy_function, func, Tout=Tout, stateful=stateful, name=name)
-    return ops.py_func(func, inp, Tout, stateful, name)
+    if not get_default_graph().is_eager:
+        return ops.py_func(func, inp, Tout, stateful, name)
+
+    def on_tensors(*tensors: Tensor) -> Any:
+        """Unlike a graph, eager execution converts the results to `Tout`."""
+        return func(*(x.numpy() for x in tensors))  # type: ignore[attr-defined]
+
+    return py_function(on_tensors, inp, Tout, name)

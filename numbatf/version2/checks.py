@@ -6,6 +6,7 @@ from typing import Any
 from numbatf import ops
 from numbatf.graph.tensor import Tensor
 from numbatf.version2.common import Name
+from numbatf.version2.elementwise import applied
 
 Check = Callable[..., Any]
 
@@ -16,16 +17,28 @@ def _like(older: Check, function: Check) -> Check:
     return function
 
 
+def _flat(*operands: Any) -> list[Any]:
+    """The matching values of operands, of which any may be ragged."""
+    found: list[Any] = []
+
+    def keep(*flat: Any) -> Any:
+        found.extend(flat)
+        return max(flat, key=ops.is_tensor)
+
+    applied(keep, *operands)
+    return found
+
+
 def _comparison(older: Check) -> Check:
     def check(x: Any, y: Any, message: Any = None, summarize: Any = None, name: Name = None) -> Any:
-        return older(x, y, None, summarize, message, name)
+        return older(*_flat(x, y), None, summarize, message, name)
 
     return _like(older, check)
 
 
 def _sign(older: Check) -> Check:
     def check(x: Any, message: Any = None, summarize: Any = None, name: Name = None) -> Any:
-        return older(x, None, summarize, message, name)
+        return older(*_flat(x), None, summarize, message, name)
 
     return _like(older, check)
 
@@ -45,7 +58,7 @@ def assert_none_equal(
     x: Any, y: Any, summarize: Any = None, message: Any = None, name: Name = None
 ) -> Any:
     """Fails unless x != y everywhere."""
-    return ops.assert_none_equal(x, y, None, summarize, message, name)
+    return ops.assert_none_equal(*_flat(x, y), None, summarize, message, name)
 
 
 def assert_near(
@@ -58,7 +71,7 @@ def assert_near(
     name: Name = None,
 ) -> Any:
     """Fails unless |x - y| < atol + rtol * |y|. Each defaults to ten epsilons."""
-    return ops.assert_near(x, y, rtol, atol, None, summarize, message, name)
+    return ops.assert_near(*_flat(x, y), rtol, atol, None, summarize, message, name)
 
 
 def assert_rank(x: Any, rank: Any, message: Any = None, name: Name = None) -> Any:

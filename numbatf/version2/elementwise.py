@@ -2,11 +2,12 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from numbatf import ops
-from numbatf.graph import nest
+from numbatf.graph import dtypes, nest
+from numbatf.graph.convert import dtype_within
 from numbatf.ops.maths import bits, guarded, smooth
 from numbatf.ops.sparsity.tensors import SparseTensor
 from numbatf.ops.uneven.tensors import RaggedTensor
@@ -45,8 +46,36 @@ def divide(x: Any, y: Any, name: Name = None) -> Any:
     return truediv(x, y, name)
 
 
+@functools.partial(over_values, operands=2)
+def divide_no_nan(x: Any, y: Any, name: Name = None) -> Any:
+    """x / y, or zero where y is. Integers give a float."""
+    x = ops.convert_to_tensor(x, dtype_hint=dtype_within(y))
+    if x.dtype.is_integer:
+        kind = dtypes.float64 if x.dtype.size > 2 else dtypes.float32
+        x, y = ops.cast(x, kind), ops.cast(ops.convert_to_tensor(y, x.dtype), kind)
+    return guarded.divide_no_nan(x, y, name)
+
+
+@over_values
+def as_string(
+    input: Any,
+    precision: int = -1,
+    scientific: bool = False,
+    shortest: bool = False,
+    width: int = -1,
+    fill: str = "",
+    name: Name = None,
+) -> Any:
+    """Each number or boolean as text, as printf writes it. Strings stay as they are."""
+    x = ops.convert_to_tensor(input, name="input")
+    if x.dtype is dtypes.string and width < 0:
+        return x
+    return ops.as_string(x, precision, scientific, shortest, width, fill, name)
+
+
 def add_n(inputs: Any, name: Name = None) -> Any:
     """The sum of a list of tensors."""
+    inputs = list(inputs) if isinstance(inputs, Iterator) else inputs
     if has_ragged(inputs):
         return applied(lambda *flat: ops.add_n(list(flat), name), *inputs)
     return ops.add_n(inputs, name)
@@ -64,7 +93,6 @@ identity = over_values(ops.identity, sparse=True)
 acos = over_values(ops.acos)
 acosh = over_values(ops.acosh)
 angle = over_values(ops.angle)
-as_string = over_values(ops.as_string)
 asin = over_values(ops.asin)
 asinh = over_values(ops.asinh)
 atan = over_values(ops.atan)
@@ -133,7 +161,6 @@ subtract = over_values(ops.subtract, 2)
 truediv = over_values(ops.truediv, 2)
 truncatediv = over_values(ops.truncatediv, 2)
 truncatemod = over_values(ops.truncatemod, 2)
-divide_no_nan = over_values(guarded.divide_no_nan, 2)
 multiply_no_nan = over_values(guarded.multiply_no_nan, 2)
 xdivy = over_values(guarded.xdivy, 2)
 xlog1py = over_values(guarded.xlog1py, 2)

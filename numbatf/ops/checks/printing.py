@@ -77,7 +77,16 @@ def string_format(
     template: str, inputs: Any, placeholder: str = "{}", summarize: int = 3, name: str | None = None
 ) -> Tensor:
     """`template` with a tensor at each placeholder, showing `summarize` entries at each edge."""
-    tensors = [inputs] if ops.is_tensor(inputs) else inputs
+    tensors = [inputs] if ops.is_tensor(inputs) or isinstance(inputs, ops.RaggedTensor) else inputs
+    if isinstance(tensors, list | tuple) and ops.RaggedTensor in map(type, tensors):
+        first, *rest = template.split(placeholder)
+        parts: list[Any] = [first]
+        for x, after in zip(tensors, rest, strict=True):
+            if isinstance(x, ops.RaggedTensor):
+                parts += ops.uneven.converting.to_text(x, summarize), after
+            else:
+                parts += string_format("{}", [x], summarize=summarize), after
+        return ops.string_join(parts, name=name)
     return STRING_FORMAT(
         tensors, template=template, placeholder=placeholder, summarize=summarize, name=name
     )
@@ -150,7 +159,7 @@ def _with_slots(item: Any, tensors: list[Any]) -> Any:
     if hasattr(item, "dense_shape") and not isinstance(item, ops.IndexedSlices | tuple):
         tensors += [item.indices, item.values, item.dense_shape]
         return _Slot(f"'SparseTensor(indices={_MARK}, values={_MARK}, shape={_MARK})'")
-    if ops.is_tensor(item):
+    if ops.is_tensor(item) or isinstance(item, ops.RaggedTensor):
         tensors.append(item)
         return _Slot(_MARK)
     if isinstance(item, dict):

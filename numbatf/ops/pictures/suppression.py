@@ -104,7 +104,9 @@ def non_max_suppression(
 ) -> Tensor:
     """The indices of the chosen boxes, best first. A box is any two opposite corners."""
     with ops.name_scope(name, "non_max_suppression"):
-        return PLAIN(boxes, scores, max_output_size, *_floats(iou_threshold, score_threshold))
+        return PLAIN(
+            *_floats(boxes, scores), max_output_size, *_floats(iou_threshold, score_threshold)
+        )
 
 
 def non_max_suppression_padded(

@@ -6,7 +6,9 @@ from numbatf import ops
 from numbatf.graph import behaviour, dtypes, sizes
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Tensor
+from numbatf.ops import uneven
 from numbatf.ops.sparsity.tensors import SparseTensor, as_sparse
+from numbatf.ops.text.joins import unsorted_segment_join
 from numbatf.ops.uneven import rows
 from numbatf.ops.uneven.tensors import RaggedTensor
 
@@ -134,3 +136,30 @@ def to_sparse(x: RaggedTensor) -> SparseTensor:
         outer = ops.gather(indices, level.value_rowids())
         indices, level = ops.concat([outer, level._columns()[:, None]], 1), level.values
     return SparseTensor(indices, level, x.bounding_shape(out_type=dtypes.int64))
+
+
+def to_text(x: Any, summarize: int) -> Tensor:
+    """Nested lists as one string, with `summarize` entries at each end of each, or all for -1."""
+    if x.dtype is dtypes.string:
+        items = "'" + x + "'"
+    else:
+        items = x.with_flat_values(ops.as_string(x.flat_values))
+    items = uneven.slicing.with_outer_axis(items)
+    while len(items.shape) > 1:
+        items = _listed(items, summarize)
+    return items[0]
+
+
+def _listed(x: Any, summarize: int) -> Any:
+    """The strings along the last axis, as one for each row."""
+    x = ragged(x)
+    if len(x.shape) > 2:
+        return x.with_values(_listed(x.values, summarize))
+    ids, columns, items = x.value_rowids(), x._columns(), x.values
+    if summarize >= 0:
+        is_inner = (columns >= summarize) & (columns < ops.gather(x.row_lengths(), ids) - summarize)
+        kept = ~is_inner | ops.equal(columns, summarize)
+        ids, items = (
+            ops.boolean_mask(y, kept) for y in (ids, ops.where_v2(is_inner, "...", items))
+        )
+    return "[" + unsorted_segment_join(items, ids, x.nrows(), ", ") + "]"

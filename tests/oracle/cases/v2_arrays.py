@@ -198,7 +198,7 @@ def first_version_is_gone(tf):
 @eager
 def forward_mode(tf):
     x, w = tf.constant(M), tf.Variable([[1.0], [2], [3]])
-    with tf.autodiff.ForwardAccumulator([x, w], [M * 0 + 1, [[1.0], [0], [2]]]) as moving:
+    with tf.autodiff.ForwardAccumulator([x, w], [M * 0 + 1, f32([[1], [0], [2]])]) as moving:
         y = tf.sin(x @ w)
     return moving.jvp(y), moving.jvp(tf.ones(1)), moving.jvp(tf.ones(1), "zero")
 
@@ -219,3 +219,24 @@ eager(
     "slices_on_the_right",
     lambda tf: tf.ones([2, 3]) * tf.IndexedSlices(tf.constant(M[:1]), [1], [2, 3]),
 )
+eager("lists_of_doubles", lambda tf: [tf.constant([np.ones(2)] * 2), tf.stack([np.float64(1), 2])])
+eager("scalar_dims", lambda tf: tf.fill(2, 3))
+eager("guarded_integers", lambda tf: [tf.math.divide_no_nan(tf.range(3), y) for y in (0, 2)])
+eager("sum_of_a_generator", lambda tf: tf.add_n(x for x in M))
+eager("strings_as_strings", lambda tf: tf.as_string(["a"]))
+eager(
+    "results_are_converted",
+    lambda tf: tf.numpy_function(lambda x: [1, x], [M], [tf.int32, tf.float32]),
+)
+eager("whole_boxes", lambda tf: tf.image.non_max_suppression([[0, 0, 1, 1]], [1.0], 3))
+eager(
+    "numeric_dtypes",
+    lambda tf: [kind.is_numeric for kind in (tf.int8, tf.bool, tf.string, tf.qint8)],
+)
+
+
+@eager
+def queues(tf):
+    queue = tf.queue.FIFOQueue(4, tf.int32, [()])
+    queue.enqueue_many([[1, 2, 3]])
+    return queue.dequeue(), queue.dequeue_many(2), queue.size()

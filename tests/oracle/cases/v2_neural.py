@@ -129,7 +129,7 @@ eager(
     "isotonic",
     lambda tf: [
         slopes(tf, lambda x: tf.nn.isotonic_regression(x)[0], M),
-        tf.nn.isotonic_regression([[3, 1], [1, 2], [2, 0]], False, 0),
+        tf.nn.isotonic_regression([[3, 1], [1, 2], [4, -3]], False, 0),
     ],
 )
 eager(

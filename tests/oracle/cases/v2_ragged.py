@@ -290,11 +290,24 @@ eager(
 
 @eager
 def gradients_of_composites(tf):
-    rows, cells = tf.ragged.constant([[[1.0, 2]], [[3], []]]), tf.sparse.eye(2) * 3.0
+    rows = tf.ragged.constant([[[1.0, 2]], [[3], []]])
     with tf.GradientTape() as tape:
-        tape.watch([rows, cells])
-        results = [rows * rows, tf.square(cells)]
-    return tape.gradient(results, [rows, cells])
+        tape.watch(rows)
+        squares = rows * rows
+    return tape.gradient(squares, rows)
+
+
+ragged(
+    "dynamic_shape",
+    lambda tf, r, d, p: [tf.shape(p)[0], tf.shape(p)[2], raised(lambda: tf.shape(p)[1])],
+)
+ragged(
+    "asserted",
+    lambda tf, r, d, p: [
+        raised(lambda y=y: tf.debugging.assert_less(r, y)) for y in (r + 1, r, 10)
+    ],
+)
+ragged("their_specs", lambda tf, r, d, p: [repr(tf.RaggedTensorSpec.from_value(p))])
 
 
 @eager

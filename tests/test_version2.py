@@ -1,0 +1,201 @@
+"""What of TensorFlow 2's surface has no recorded answer: properties, files and switches."""
+
+import glob
+import io
+import pkgutil
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+import numbatf
+import numbatf.compat.v2 as tf
+from numbatf.runtime.executing import MACHINE
+from numbatf.runtime.modes import v2_behavior
+from numbatf.version2 import config
+
+ROWS = st.lists(st.lists(st.integers(0, 9), max_size=4), min_size=1, max_size=3)
+ENDS = st.none() | st.integers(-5, 5)
+SLICES = st.builds(slice, ENDS, ENDS, st.sampled_from([None, 1, 2, -1, -2]))
+
+
+@settings(settings.get_profile("brief"))
+@given(ROWS, SLICES, SLICES)
+def test_ragged_tensors_slice_and_join_as_lists_do(rows, outer, inner):
+    with v2_behavior():
+        x = tf.ragged.constant(rows, tf.int32, 1)
+        assert x[outer, inner].to_list() == [row[inner] for row in rows[outer]]
+        assert tf.concat([x, x + 1], 1).to_list() == [row + [n + 1 for n in row] for row in rows]
+        assert tf.reduce_sum(x, 1).numpy().tolist() == list(map(sum, rows))
+
+
+def test_every_namespace_loads_and_documents_its_functions():
+    for module in pkgutil.walk_packages(tf.__path__, f"{tf.__name__}."):
+        namespace = pkgutil.resolve_name(module.name)
+        own = [x for x in vars(namespace).values() if "version2" in getattr(x, "__module__", "")]
+        assert all(x.__doc__ for x in own), module.name
+
+
+def test_borrowed_namespaces_are_the_very_modules():
+    import numbatf.compat.v2.keras.layers as layers
+
+    from numbatf.compat.v2.io import gfile
+
+    assert layers is numbatf.keras.layers and gfile is numbatf.io.gfile
+    assert tf.compat.v1.placeholder is numbatf.placeholder and tf.compat.v2 is tf
+    assert tf.losses.MSE is numbatf.keras.losses.MSE
+
+
+def test_an_op_for_dense_tensors_says_what_to_do_with_a_ragged_one(v2):
+    with pytest.raises(ValueError, match=r"RaggedTensor of shape \(2, None\).*to_tensor"):
+        tf.cumsum(tf.ragged.constant([[1], [2, 3]]))
+
+
+def test_ragged_tensors_print_their_edges(v2, capsys):
+    rows = tf.ragged.constant([[1, 2, 3, 4], [], [5]])
+    tf.function(lambda x: tf.print(x, [tf.strings.split(["a b"])], summarize=1))(rows)
+    assert capsys.readouterr().err == "[[1, ..., 4], ..., [5]] [[['a', 'b']]]\n"
+
+
+def test_samplers_without_tensorflows_bits_have_the_right_distribution(v2):
+    counts = tf.random.stateless_binomial([4000, 2], [1, 2], [10, 100], [0.2, 0.5]).numpy()
+    np.testing.assert_allclose([counts.mean(0), counts.var(0)], [[2, 50], [1.6, 25]], rtol=0.1)
+    tails = tf.random.stateless_parameterized_truncated_normal(
+        [4000, 2], [1, 2], 0.0, 1.0, [0.0, 10.0], [np.inf, 11.0]
+    ).numpy()
+    np.testing.assert_allclose(tails.mean(0), [np.sqrt(2 / np.pi), 10.098], atol=0.03)
+
+
+def test_transforms_over_any_axes_are_numpys(v2):
+    x = np.random.RandomState(0).randn(3, 4, 5)
+    for norm in None, "ortho", "forward":
+        spectrum = tf.signal.rfftnd(x, [6, 4], [2, 0], norm)
+        np.testing.assert_allclose(spectrum, np.fft.rfftn(x, [6, 4], [2, 0], norm), atol=1e-12)
+        signal = tf.signal.irfftnd(spectrum, [6, 4], [2, 0], norm)
+        np.testing.assert_allclose(signal[:3, :, :5], x, atol=1e-12)
+    np.testing.assert_allclose(tf.signal.ifftnd(tf.signal.fftnd(x + 0j)), x, atol=1e-12)
+
+
+def _events(folder):
+    (path,) = glob.glob(f"{folder}/*")
+    return list(numbatf.train.summary_iterator(path))[1:]
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, tf.function])
+def test_summaries_have_the_layouts_of_tensorboards_dashboards(v2, tmp_path, wrap):
+    @wrap
+    def log(step):
+        with tf.name_scope("run"):
+            tf.summary.scalar("the loss", 3, step, "how wrong")
+        tf.summary.text("note", "hello", step)
+        tf.summary.histogram("spread", [[0, 1], [1, 4]], step, 2)
+        tf.summary.histogram("alike", [5, 5], step, 2)
+        tf.summary.image("pictures", tf.ones([3, 2, 4, 1]) * 2, step, 2)
+        tf.summary.audio("clips", tf.zeros([1, 8, 1]), 8000, step)
+
+    with tf.summary.create_file_writer(tmp_path).as_default():
+        log(tf.constant(9))
+    events = _events(tmp_path)
+    assert {event.step for event in events} == {9}
+    values = [event.summary.value[0] for event in events]
+    plugins = [value.metadata.plugin_data.plugin_name for value in values]
+    assert plugins == ["scalars", "text", "histograms", "histograms", "images", "audio"]
+    assert (values[0].tag, values[0].metadata.summary_description) == ("run/the loss", "how wrong")
+    loss, note, spread, alike, pictures, clips = (tf.make_ndarray(x.tensor) for x in values)
+    assert (loss, loss.dtype, note) == (3, np.float32, b"hello")
+    assert spread.tolist() == [[0, 2, 3], [2, 4, 1]] and alike.tolist() == [[5, 5, 0], [5, 5, 2]]
+    assert pictures[:2].tolist() == [b"4", b"2"] and len(pictures) == 4
+    assert np.array(Image.open(io.BytesIO(pictures[2]))).tolist() == [[255] * 4] * 2
+    assert tf.audio.decode_wav(clips[0, 0]).audio.shape == [8, 1]
+
+
+def test_a_scalar_summary_refuses_a_vector(v2):
+    with pytest.raises(ValueError, match="scalar summary 'loss' must have rank 0"):
+        tf.summary.scalar("loss", [1.0, 2.0], 0)
+
+
+def test_a_trace_and_a_graph_are_written(v2, tmp_path):
+    function = tf.function(lambda x: tf.sin(x))
+    with tf.summary.create_file_writer(tmp_path).as_default():
+        tf.summary.trace_on()
+        function(tf.ones(2))
+        tf.summary.trace_export("model", 0)
+        assert tf.summary.graph(function.get_concrete_function(tf.ones(2)).graph)
+    traced, drawn = _events(tmp_path)
+    run = numbatf.RunMetadata.FromString(traced.summary.value[0].tensor.string_val[0])
+    graphs = (
+        run.function_graphs[0].pre_optimization_graph,
+        numbatf.GraphDef.FromString(drawn.graph_def),
+    )
+    assert all("Sin" in [node.op for node in graph.node] for graph in graphs)
+    with pytest.raises(ValueError, match="trace_on"):
+        tf.summary.trace_export("again", 0)
+
+
+def test_the_new_summaries_also_run_in_a_session(tmp_path):
+    x = numbatf.placeholder(tf.float32, [])
+    with tf.summary.create_file_writer(tmp_path).as_default():
+        tf.summary.scalar("x", x, 1)
+    numbatf.Session().run(numbatf.summary.all_v2_summary_ops(), {x: 4})
+    assert [tf.make_ndarray(event.summary.value[0].tensor) for event in _events(tmp_path)] == [4]
+
+
+def test_devices_can_be_split_and_hidden(monkeypatch):
+    monkeypatch.setattr(config, "_parts", {})
+    monkeypatch.setattr(config, "_hidden", set())
+    (cpu,) = tf.config.list_physical_devices("CPU")
+    assert cpu == ("/physical_device:CPU:0", "CPU")
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+    names = [device.name for device in tf.config.list_logical_devices("CPU")]
+    assert names == ["/device:CPU:0", "/device:CPU:1"]
+    tf.config.set_visible_devices([], "GPU")
+    assert tf.config.get_visible_devices() == [cpu]
+    with pytest.raises(ValueError, match="non-GPU"):
+        tf.config.experimental.set_memory_growth(cpu, True)
+    with pytest.raises(ValueError, match="Unrecognized device"):
+        tf.config.set_visible_devices("/gpu:0")
+
+
+def test_the_threads_of_eager_ops_can_be_limited(monkeypatch):
+    monkeypatch.setattr(config, "_options", {})
+    monkeypatch.setattr(MACHINE, "thread_limit", None)
+    tf.config.threading.set_intra_op_parallelism_threads(1)
+    assert MACHINE.thread_limit == tf.config.threading.get_intra_op_parallelism_threads() == 1
+
+
+def test_eager_ops_can_be_logged_and_checked(v2, capsys):
+    tf.debugging.set_log_device_placement(True)
+    tf.debugging.enable_check_numerics()
+    try:
+        with pytest.raises(tf.errors.InvalidArgumentError, match=r"NaN(.|\n)*Sqrt(.|\n)*tf.sqrt"):
+            tf.sqrt(-1.0)
+    finally:
+        tf.debugging.set_log_device_placement(False)
+        tf.debugging.disable_check_numerics()
+    assert np.isnan(tf.sqrt(-1.0))
+    assert capsys.readouterr().err.count("Executing op Sqrt in device") == 1
+
+
+def _halved(x):
+    while x > 1:
+        x /= 2
+    return x
+
+
+def test_autograph_shows_and_gives_its_rewriting():
+    assert "while_stmt" in tf.autograph.to_code(tf.function(_halved).python_function)
+    assert numbatf.Session().run(tf.autograph.to_graph(_halved)(tf.constant(6.0))) == 0.75
+
+
+def test_contribs_gradients_are_functions_of_functions(v2):
+    tfe = numbatf.contrib.eager
+    slope = tfe.gradients_function(lambda x: x * x * x)
+    assert slope(2.0)[0] == 12 and tfe.gradients_function(lambda x: slope(x)[0])(3.0)[0] == 18
+    value, slopes = tfe.value_and_gradients_function(lambda x, y: x * y, ["y"])(2.0, 5.0, dy=3.0)
+    assert value == 10 and slopes[0] == 6
+    w = tfe.Variable(2.0)
+    ((gradient, variable),) = tfe.implicit_gradients(lambda x: w * x)(4.0)
+    assert gradient == 4 and variable is w
+    assert [int(x) for x in tfe.Iterator(numbatf.data.Dataset.range(3))] == [0, 1, 2]
