@@ -3,7 +3,8 @@
 import typing as _typing
 
 from numbatf.autodiff.custom import *
-from numbatf.eager import GradientTape, function, wrap_function
+from numbatf.eager import GradientTape, wrap_function
+from numbatf.eager.functions import first_function as function
 from numbatf.formats import messages as _messages
 from numbatf.formats.exports import *
 from numbatf.ops.later import *

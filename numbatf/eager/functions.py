@@ -315,6 +315,20 @@ def function(
     return functools.partial(Function, **options) if func is None else Function(func, **options)
 
 
+def first_function(
+    func: Callable[..., Any] | None = None,
+    input_signature: Sequence[Any] | None = None,
+    autograph: bool = True,
+    experimental_autograph_options: Any = None,
+    experimental_relax_shapes: bool = False,
+    experimental_compile: bool | None = None,
+    **newer: Any,
+) -> Any:
+    """Compiles a function. It takes TensorFlow 2's options too, by keyword."""
+    relaxes = {"experimental_relax_shapes": experimental_relax_shapes}
+    return function(func, input_signature, autograph, **relaxes, **newer)
+
+
 def wrap_function(
     fn: Callable[..., Any], signature: Sequence[Any], name: str | None = None
 ) -> ConcreteFunction:

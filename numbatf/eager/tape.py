@@ -141,10 +141,9 @@ class GradientTape:
                 else nest.flatten(output_gradients)
             )
             if any(map(_is_composite, [*flat, *targets])):
-                parts = (list(map(_values_of, own)) for own in (targets, weights, flat))
-                found = list(
-                    map(_shaped_like, flat, self._gradients(*parts, unconnected_gradients))
-                )
+                ys, dys, xs = (list(map(_values_of, own)) for own in (targets, weights, flat))
+                found = self._gradients(ys, dys, xs, unconnected_gradients)
+                found = list(map(_shaped_like, flat, found))
             else:
                 found = self._gradients(targets, weights, flat, unconnected_gradients)
         if type(sources) is list and flat is sources:

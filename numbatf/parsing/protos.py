@@ -55,11 +55,11 @@ def _attrs(message_type: str, field_names: Sequence[str], source: str | bytes) -
 
 def _items(message: Any, field: Any) -> list[Any]:
     """What a message holds in a field. Text and inner messages are bytes."""
-    value = next((x for own, x in message.ListFields() if own.number == field.number), [])
+    value: Any = next((x for own, x in message.ListFields() if own.number == field.number), [])
     if field.message_type is not None and field.message_type.GetOptions().map_entry:
         value = [value.GetEntryClass()(key=key, value=value[key]) for key in sorted(value)]
     is_one = isinstance(value, str | bytes) or not hasattr(value, "__len__")
-    items = [value] if is_one else list(value)
+    items: list[Any] = [value] if is_one else list(value)
     if field.message_type is not None:
         return [item.SerializeToString() for item in items]
     return [item.encode() if isinstance(item, str) else item for item in items]

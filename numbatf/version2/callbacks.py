@@ -153,6 +153,6 @@ def numpy_function(
 
     def on_tensors(*tensors: Tensor) -> Any:
         """Unlike a graph, eager execution converts the results to `Tout`."""
-        return func(*(x.numpy() for x in tensors))  # type: ignore[attr-defined]
+        return func(*(x.numpy() for x in tensors))
 
     return py_function(on_tensors, inp, Tout, name)

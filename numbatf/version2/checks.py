@@ -71,7 +71,8 @@ def assert_near(
     name: Name = None,
 ) -> Any:
     """Fails unless |x - y| < atol + rtol * |y|. Each defaults to ten epsilons."""
-    return ops.assert_near(*_flat(x, y), rtol, atol, None, summarize, message, name)
+    x, y = _flat(x, y)
+    return ops.assert_near(x, y, rtol, atol, None, summarize, message, name)
 
 
 def assert_rank(x: Any, rank: Any, message: Any = None, name: Name = None) -> Any:

@@ -41,7 +41,9 @@ def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice
     """The devices of this machine, or those of one type, such as "GPU"."""
     specs = [DeviceSpec.from_string(device.name) for device in Settings().devices()]
     return [
-        PhysicalDevice(f"/physical_device:{spec.device_type}:{spec.device_index}", spec.device_type)
+        PhysicalDevice(
+            f"/physical_device:{spec.device_type}:{spec.device_index}", str(spec.device_type)
+        )
         for spec in specs
         if device_type in (None, spec.device_type)
     ]

@@ -119,6 +119,8 @@ def counted(values: Any, weights: Any, axis: Any, binary_output: bool) -> tuple[
         raise ValueError("Give weights or binary_output, but not both")
     if axis not in (None, 0, -1):
         raise ValueError(f"axis must be None, 0 or -1, not {axis!r}")
+    rows: Any
+    height: Any
     if isinstance(values, SparseTensor):
         flat, rows, height = values.values, values.indices[:, 0], values.dense_shape[0]
         weights = None if weights is None else weights.values

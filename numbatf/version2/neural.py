@@ -60,7 +60,7 @@ def general_dropout(
         x = ops.convert_to_tensor(x, name="x")
         if not x.dtype.is_floating or not (ops.is_tensor(rate) or 0 <= rate < 1):
             raise ValueError(f"dropout needs floats and a rate in [0, 1), not {x.dtype!r}, {rate}")
-        shape = ops.shape(x)
+        shape: Any = ops.shape(x)
         if noise_shape is not None:
             shape = [shape[at] if size is None else size for at, size in enumerate(noise_shape)]
         kept = uniform_sampler(shape=shape, dtype=x.dtype) >= rate

@@ -143,8 +143,8 @@ def parse_single_sequence_example(
 ) -> Any:
     """The context of a SequenceExample, and its feature lists, which have the steps first."""
     both = context_features or {}, sequence_features or {}
-    flat = map(_flat_features, both)
-    parsed = parsing.parse_single_sequence_example(serialized, *flat, example_name, name)
+    context, lists = map(_flat_features, both)
+    parsed = parsing.parse_single_sequence_example(serialized, context, lists, example_name, name)
     return tuple(map(_assembled, both, parsed))
 
 

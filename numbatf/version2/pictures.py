@@ -74,7 +74,8 @@ def sample_distorted_bounding_box(
 ) -> Any:
     """A random crop that holds enough of some box: `tf.slice`'s arguments, and the crop's box."""
     limits = min_object_covered, aspect_ratio_range, area_range, max_attempts
-    given = image_size, bounding_boxes, *seeds(seed or None).values(), *limits
+    first, second = seeds(seed or None).values()
+    given = image_size, bounding_boxes, first, second, *limits
     return boxing.sample_distorted_bounding_box(*given, use_image_if_no_bounding_boxes, name)
 
 
@@ -125,7 +126,7 @@ def non_max_suppression_padded(
     def of(pair: Any) -> Any:
         limits = max_output_size, iou_threshold, score_threshold, pad_to_max_output_size
         if pair[0].shape.rank in (2, None):
-            return tuple(suppression.non_max_suppression_padded(*pair, *limits, name))
+            return tuple(suppression.non_max_suppression_padded(pair[0], pair[1], *limits, name))
         if not pad_to_max_output_size:
             raise ValueError("For a batch of images, pad_to_max_output_size must be True")
         return ops.map_fn(of, pair, (dtypes.int32, dtypes.int32))

@@ -24,7 +24,7 @@ def function_of(title: str) -> Callable[..., Any]:
     op: Op = REGISTRY[title]
     inputs, fields = [argument.name for argument in op.inputs], outputs.names_of(title)
     is_named = len(fields) == len(op.outputs) > 1 and all(map(str.isidentifier, fields))
-    result: Any = collections.namedtuple(title, fields) if is_named else None  # type: ignore[misc]
+    result: Any = collections.namedtuple(title, fields) if is_named else None
 
     def function(*, name: str | None = None, **given: Any) -> Any:
         if missing := [key for key in inputs if key not in given]:

@@ -109,7 +109,7 @@ def conv3d_transpose(
     return ops.conv3d_transpose(*given, dilations=dilations)
 
 
-def _padded(x: Any, padding: Any, filler: Any = 0) -> tuple[Any, str]:
+def _padded(x: Any, padding: Any, filler: Any = 0) -> tuple[Any, Any]:
     """Applies a padding that is given as a pair for each axis."""
     if isinstance(padding, str | bytes):
         return x, padding
@@ -193,7 +193,8 @@ def max_pool(
 ) -> Tensor:
     """The maximum of each window, over one, two or three axes."""
     x = ops.convert_to_tensor(input, name="input")
-    x, padding = _padded(x, padding, x.dtype.min)
+    if not isinstance(padding, str):
+        x, padding = _padded(x, padding, x.dtype.min)
     return ops.max_pool_v2(x, ksize, strides, padding, data_format, name)
 
 

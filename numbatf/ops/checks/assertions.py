@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from numbatf import ops
-from numbatf.graph import errors
+from numbatf.graph import dtypes, errors
+from numbatf.graph.graph import graph_of
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.checks.assertion import Assert, failure_text, title
 
@@ -74,6 +75,13 @@ def _assert_relation(
     return Assert(condition, data, summarize)
 
 
+def _holds_now(symbol: str, x: Any, y: Any) -> bool:
+    """Whether eager tensors plainly pass, so that no message need be put together."""
+    is_plain = x.dtype is y.dtype and (x.sizes == y.sizes or y.sizes == ())
+    is_eager = graph_of([x, y]).is_eager and x.dtype in dtypes.REALS
+    return is_plain and is_eager and bool(_RELATIONS[symbol][1](x.array, y.array).all())
+
+
 def _pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
     return ops.convert_to_tensor(x, name="x"), ops.convert_to_tensor(y, name="y")
 
@@ -90,9 +98,11 @@ def _comparison(called: str, symbol: str) -> Callable[..., Operation]:
         summarize: int | None = None,
         message: Any = None,
         name: str | None = None,
-    ) -> Operation:
+    ) -> Any:
         with ops.name_scope(name, called, [x, y]):
             x, y = _pair(x, y)
+            if _holds_now(symbol, x, y):
+                return None
             if data is None:
                 data = [f"Condition x {symbol} y did not hold element-wise:", *_labelled(x=x, y=y)]
             return _assert_relation(symbol, x, y, _headed(message, data), summarize)

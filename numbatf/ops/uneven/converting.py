@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from numbatf import ops
 from numbatf.graph import behaviour, dtypes, sizes
 from numbatf.graph.shapes import TensorShape
@@ -103,17 +105,23 @@ def _padded(x: Any, default: Tensor, wanted: list[Any]) -> Tensor:
             return x
         x = ragged(x) if len(wanted) > 1 else x
     if isinstance(x, RaggedTensor):
-        width, values = (
-            _or_else(wanted[1], x._width()),
-            _padded(x.values, default, [None, *wanted[2:]]),
-        )
-        places = x.row_starts()[:, None] + ops.range(width, dtype=width.dtype)
-        places = ops.where_v2(places < x.row_limits()[:, None], places, x.row_splits[-1])
-        x = _gathered(values, places, default)
+        values = _padded(x.values, default, [None, *wanted[2:]])
+        x = _gathered(values, _places(x, wanted[1]), default)
     if wanted[0] is None:
         return x
     count = ops.shape(x)[0]
     return _gathered(x, ops.minimum(ops.range(_or_else(wanted[0], count)), count), default)
+
+
+def _places(x: RaggedTensor, size: Any) -> Tensor:
+    """For each cell of the padded rows, the place of its value, or else the number of values."""
+    if size is None and x.uniform_row_length is None and x.row_splits.graph.is_eager:
+        splits = x.row_splits.array[:, None]  # in NumPy, since a dozen small ops would cost more
+        cells = splits[:-1] + np.arange(np.diff(splits, axis=0).max(initial=0))
+        return ops.constant(np.where(cells < splits[1:], cells, splits[-1]))
+    width = _or_else(size, x._width())
+    places = x.row_starts()[:, None] + ops.range(width, dtype=width.dtype)
+    return ops.where_v2(places < x.row_limits()[:, None], places, x.row_splits[-1])
 
 
 def _or_else(size: Any, own: Tensor) -> Tensor:
