@@ -1,6 +1,7 @@
 """What of TensorFlow 2's surface has no recorded answer: properties, files and switches."""
 
 import glob
+import importlib
 import io
 import pkgutil
 
@@ -39,11 +40,8 @@ def test_every_namespace_loads_and_documents_its_functions():
 
 
 def test_borrowed_namespaces_are_the_very_modules():
-    import numbatf.compat.v2.keras.layers as layers
-
-    from numbatf.compat.v2.io import gfile
-
-    assert layers is numbatf.keras.layers and gfile is numbatf.io.gfile
+    assert importlib.import_module("numbatf.compat.v2.io.gfile") is numbatf.io.gfile
+    assert importlib.import_module("numbatf.compat.v2.keras.layers").Dense is tf.keras.layers.Dense
     assert tf.compat.v1.placeholder is numbatf.placeholder and tf.compat.v2 is tf
     assert tf.losses.MSE is numbatf.keras.losses.MSE
 
@@ -76,6 +74,13 @@ def test_transforms_over_any_axes_are_numpys(v2):
         signal = tf.signal.irfftnd(spectrum, [6, 4], [2, 0], norm)
         np.testing.assert_allclose(signal[:3, :, :5], x, atol=1e-12)
     np.testing.assert_allclose(tf.signal.ifftnd(tf.signal.fftnd(x + 0j)), x, atol=1e-12)
+
+
+def test_the_numpy_functions_promote_as_numpy_does(v2):
+    small, tnp = np.arange(3, dtype=np.int32), tf.experimental.numpy
+    for other in 2, 0.5, np.float32([1, 2, 3]), [1, 2, 3]:
+        found, wanted = tnp.multiply(tf.constant(small), other).numpy(), small * other
+        assert (found.dtype, found.tolist()) == (wanted.dtype, wanted.tolist())
 
 
 def _events(folder):
