@@ -4,7 +4,7 @@ import typing as _typing
 
 from numbatf.lazy import attach as _attach
 
-__version__ = "2.15.0"
+__version__ = "2.22.0"
 
 if _typing.TYPE_CHECKING:
     from numbatf.keras.later import *

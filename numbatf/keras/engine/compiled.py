@@ -193,13 +193,7 @@ class Compiled(Layer):
         with GradientTape() as tape:
             y_pred = self(x, training=True)
             loss = symbols.traceable(self.compute_loss)(x, y, y_pred, sample_weight)
-        if self.loss and y is None:
-            raise ValueError(
-                f"Target data is missing. The model was compiled with loss={self.loss!r}, so pass "
-                "`y` to fit(), or batches of (x, y)."
-            )
-        if loss is None:
-            raise ValueError("No loss found. Pass a `loss` to compile(), or use add_loss().")
+        self._check_loss(y, loss)
         variables = self.trainable_variables
         if variables and isinstance(self.optimizer, keras.optimizers.Optimizer):
             self.optimizer.minimize(loss, variables, tape=tape)
@@ -207,6 +201,15 @@ class Compiled(Layer):
             gradients = tape.gradient(loss, variables)
             self.optimizer.apply_gradients(list(zip(gradients, variables, strict=True)))
         return symbols.traceable(self.compute_metrics)(x, y, y_pred, sample_weight)
+
+    def _check_loss(self, y: Any, loss: Any) -> None:
+        if self.loss and y is None:
+            raise ValueError(
+                f"Target data is missing. The model was compiled with loss={self.loss!r}, so pass "
+                "`y` to fit(), or batches of (x, y)."
+            )
+        if loss is None:
+            raise ValueError("No loss found. Pass a `loss` to compile(), or use add_loss().")
 
     def test_step(self, data: Any) -> dict[str, Any]:
         """One step of `evaluate`, on a batch. Gives the logs. A subclass may override it."""

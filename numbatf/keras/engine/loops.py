@@ -9,7 +9,7 @@ import numpy as np
 
 from numbatf import ops
 from numbatf.keras.engine.feeding import Epochs
-from numbatf.keras.engine.steps import Runner
+from numbatf.keras.engine.runners import Runner
 from numbatf.support.logs import warning
 
 

@@ -93,6 +93,13 @@ class Model(Trainer):
     def _is_graph_network(self) -> bool:
         return self._keras_network is not None
 
+    @property
+    def _steps_on_own_tensors(self) -> bool:
+        """Whether graph mode can train it through `inputs` and `outputs`: nothing is overridden."""
+        methods = "call", "train_step", "test_step", "predict_step", "compute_loss"
+        plain = all(serialization.is_built_in(getattr(type(self), name)) for name in methods)
+        return plain and self._keras_network is not None
+
     def _own_layers(self) -> list[Any]:
         """The layers that are in no attribute."""
         return self._keras_network.layers if self._keras_network else []

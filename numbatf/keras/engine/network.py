@@ -95,6 +95,11 @@ class Network:
         """What the model was called on, as a tensor for each of its inputs."""
         if isinstance(inputs, Tensor) and len(self.inputs) == 1:
             return [_conformed(inputs, self.inputs[0], 0, owner)]
+        pairs = enumerate(zip(self.arranged(inputs, owner), self.inputs, strict=True))
+        return [_conformed(x, like, at, owner) for at, (x, like) in pairs]
+
+    def arranged(self, inputs: Any, owner: str) -> list[Any]:
+        """The leaves of what the model was called on, in the order of its inputs."""
         if isinstance(inputs, Mapping) and not any(map(nest.is_nested, self._top_inputs())):
             by_key = isinstance(self.nested_inputs, Mapping)
             names = sorted(self.nested_inputs) if by_key else self.input_names
@@ -113,8 +118,7 @@ class Network:
                 f"{len(given)} input tensors. A list stands for several inputs: "
                 "if it is one input's data, make it an array."
             )
-        pairs = enumerate(zip(given, self.inputs, strict=True))
-        return [_conformed(x, like, at, owner) for at, (x, like) in pairs]
+        return given
 
     def _top_inputs(self) -> list[Any]:
         return nest._children(self.nested_inputs, False) or []

@@ -66,12 +66,15 @@ class Owner(Component, Module):
     _stateful = False
     _callable_losses: list[Any]
     _call_losses: list[Any]
+    _metric_updates: list[Any]
     _added_metrics: dict[str, Any]
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         self = object.__new__(cls)
         lists = ("_trainable_weights", "_non_trainable_weights", "_losses", "_updates")
-        vars(self).update({key: [] for key in (*lists, "_callable_losses", "_call_losses")})
+        vars(self).update(
+            {key: [] for key in (*lists, "_callable_losses", "_call_losses", "_metric_updates")}
+        )
         vars(self)["_added_metrics"] = {}
         return self
 
@@ -323,7 +326,10 @@ class Owner(Component, Module):
             fresh = {op for x in pending.pop().outputs for op in x.consumers()} - reached
             reached |= fresh
             pending += fresh
-        return [x for x in items if (getattr(x, "op", x) in reached) == (inputs is not None)]
+        # An op that groups others depends on what they do.
+        sources = ([getattr(x, "op", x), *getattr(x, "control_inputs", ())] for x in items)
+        found = zip(items, map(reached.isdisjoint, sources), strict=True)
+        return [x for x, is_free in found if is_free == (inputs is None)]
 
     @property
     def metrics(self) -> list[Any]:
@@ -349,7 +355,9 @@ class Owner(Component, Module):
         if name not in self._added_metrics:
             with ops.init_scope():
                 self._added_metrics[name] = keras.metrics.Mean(name=name)
-        self._added_metrics[name].update_state(value)
+        update = self._added_metrics[name].update_state(value)
+        if state.in_graph_mode() and not calls.stepping:
+            self._metric_updates.append(update)
 
 
 class _Penalty:

@@ -18,6 +18,7 @@ from numbatf.graph import dtypes, nest
 from numbatf.graph.functions import FuncGraph
 from numbatf.graph.graph import Graph
 from numbatf.graph.shapes import Dimension, TensorShape
+from numbatf.graph.specs import TensorSpec
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.keras.engine import state
 
@@ -37,23 +38,28 @@ class KerasTensor(Tensor):
         return self.op.name
 
     @property
+    def type_spec(self) -> TensorSpec:
+        is_input = hasattr(self, "_keras_history") and self.node.is_input
+        return TensorSpec(self.shape, self.dtype, self.name if is_input else None)
+
+    @property
     def node(self) -> Any:
         layer, index, _ = self._keras_history  # type: ignore[attr-defined]
         return layer._inbound_nodes[index]
 
     @property
     def numpy(self) -> NoReturn:
-        raise AttributeError(f"{self} has no `numpy`. {_ADVICE}")
+        raise AttributeError(f"{self!r} has no `numpy`. {_ADVICE}")
 
     def __bool__(self) -> NoReturn:
-        raise TypeError(f"{self} cannot be used as a bool. {_ADVICE}")
+        raise TypeError(f"{self!r} cannot be used as a bool. {_ADVICE}")
 
     def _refuse_numpy(self) -> NoReturn:
-        raise TypeError(f"{self} cannot be given to NumPy. {_ADVICE}")
+        raise TypeError(f"{self!r} cannot be given to NumPy. {_ADVICE}")
 
     def __iter__(self) -> Any:
         if not self.sizes or self.sizes[0] is None:
-            raise TypeError(f"{self} cannot be iterated over: its first size is unknown")
+            raise TypeError(f"{self!r} cannot be iterated over: its first size is unknown")
         return (self[at] for at in range(self.sizes[0]))
 
     def __repr__(self) -> str:
@@ -61,7 +67,10 @@ class KerasTensor(Tensor):
         origin = f" (created by layer '{history.layer.name}')" if history else ""
         return f"<KerasTensor: shape={self.shape} dtype={self.dtype.name}{origin}>"
 
-    __str__ = __repr__
+    def __str__(self) -> str:
+        history = getattr(self, "_keras_history", None)
+        origin = f", description=\"created by layer '{history.layer.name}'\"" if history else ""
+        return f"KerasTensor(type_spec={self.type_spec}, name='{self.name}'{origin})"
 
 
 class _SymbolGraph(Graph):
@@ -85,7 +94,7 @@ class _SymbolGraph(Graph):
         return op
 
     def release(self, tensor: Tensor) -> NoReturn:
-        raise TypeError(f"{tensor} is used outside its model. {_ADVICE}")
+        raise TypeError(f"{tensor!r} is used outside its model. {_ADVICE}")
 
 
 _GRAPH = _SymbolGraph()

@@ -244,6 +244,25 @@ def fit_in_graph_mode(tf):
     return found
 
 
+@program(tolerance=30)
+def losses_use_the_models_tensors_in_graph_mode(tf):
+    keras, layers = tf.keras, tf.keras.layers
+    x, advantage = keras.Input((3,)), keras.Input((1,))
+    code = layers.Dense(2, "tanh", activity_regularizer="l2")(x)
+    model = keras.Model([x, advantage], layers.Dense(1)(code))
+    model.add_metric(tf.abs(code), name="size", aggregation="mean")
+
+    def loss(y_true, y_pred):
+        slope = keras.backend.gradients(y_pred, x)[0]
+        return tf.reduce_mean(tf.square(y_true - y_pred) * advantage + code + slope[:, :2] ** 2, 1)
+
+    with tf.Session():
+        settled(model).compile("sgd", loss)
+        given = [X, abs(Y[:, 0])], Y
+        scores = [model.evaluate(*given, verbose=0), model.train_on_batch(*given)]
+        return [np.array(scores, "float32"), fitted(model, *given, batch_size=5)[2]]
+
+
 @program(tolerance=10)
 def layers_on_placeholders(tf):
     layers, x = tf.keras.layers, tf.placeholder(tf.float32, [None, 3])
