@@ -4,6 +4,7 @@ import copy
 import csv
 import gc
 import json
+import pickle
 import weakref
 
 import numpy as np
@@ -186,6 +187,32 @@ def test_a_config_imports_nothing():
 def test_mistakes_say_what_to_change(attempt, advice):
     with pytest.raises((ValueError, RuntimeError, AttributeError), match=advice):
         attempt()
+
+
+def test_a_layer_made_in_each_call_is_refused():
+    class Forgetful(keras.Model):
+        def call(self, x):
+            return layers.Dense(1)(x)
+
+    with pytest.raises(ValueError, match="make it outside the function"):
+        Forgetful().predict(X, verbose=0)
+
+
+class Wrapping(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.inner = keras.Sequential([Counting(), layers.Dense(1)])
+
+    def call(self, x):
+        return self.inner(x)
+
+
+@pytest.mark.parametrize("make", [small, Wrapping])
+def test_a_program_can_pickle_its_model(make):
+    model = make()
+    model.compile("sgd", "mse")
+    score = model.evaluate(X, -Y, verbose=0)
+    assert pickle.loads(pickle.dumps(model)).evaluate(X, -Y, verbose=0) == score
 
 
 def test_steps_per_execution_groups_the_batch_hooks():

@@ -9,6 +9,7 @@ from typing import Any
 from numbatf import ops
 from numbatf.keras.callbacks.base import Callback
 from numbatf.keras.callbacks.steering import Monitor
+from numbatf.keras.engine import state
 from numbatf.keras.engine.progress import say
 
 __all__ = ["BackupAndRestore", "ModelCheckpoint"]
@@ -121,7 +122,7 @@ class BackupAndRestore(Callback):
         checkpoint = train.Checkpoint(model=self.model, epoch=self._epoch)
         self._manager = train.CheckpointManager(checkpoint, self._folder, max_to_keep=1)
         checkpoint.restore(self._manager.latest_checkpoint).expect_partial()
-        self._resumed_epoch, self._batches = int(self._epoch.numpy()), 0
+        self._resumed_epoch, self._batches = int(state.get_value(self._epoch)), 0
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self._batches += 1

@@ -13,7 +13,8 @@ import numpy as np
 
 from numbatf import keras, ops
 from numbatf.graph import dtypes, nest
-from numbatf.graph.graph import get_default_graph, graph_of, home_of
+from numbatf.graph.functions import FuncGraph
+from numbatf.graph.graph import get_default_graph, graph_of, home_of, outermost
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.specs import TensorSpec
 from numbatf.graph.tensor import Tensor
@@ -369,6 +370,9 @@ class Layer(Connected, Owner):
             if not eager:
                 self._first_scope = scope
         vars(self).update(built=True, _build_input_shape=shapes)
+        # A tf.function must hear of them, to refuse a layer that each trace would make anew.
+        if isinstance(graph := outermost(get_default_graph()), FuncGraph):
+            graph.made_variables += self._trainable_weights + self._non_trainable_weights
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         """The outputs' masks. A layer that sets `supports_masking` passes its input's on."""

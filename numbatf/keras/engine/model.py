@@ -21,6 +21,7 @@ from numbatf.keras.engine.nodes import masks_of, shapes_of
 from numbatf.keras.engine.op_layers import AddLoss, AddMetric, connect
 from numbatf.keras.engine.owner import unique
 from numbatf.keras.engine.progress import say
+from numbatf.keras.engine.steps import Step
 from numbatf.keras.engine.training import Trainer
 from numbatf.layers.component import numbered_name
 
@@ -200,14 +201,12 @@ class Model(Trainer):
 
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         """The outputs. A subclass defines this, and is then called as `model(inputs)`."""
-        if self._keras_network is None:
+        if (network := self._keras_network) is None:
             raise NotImplementedError(
                 f"{type(self).__name__} has no `call`. Define one, or pass `inputs` and `outputs`."
             )
-        given = self._keras_network.conformed(inputs, self.name)
-        return self._with_arguments(
-            lambda: self._keras_network.run(given)[0], given, training, mask
-        )  # type: ignore[union-attr]
+        given = network.conformed(inputs, self.name)
+        return self._with_arguments(lambda: network.run(given)[0], given, training, mask)
 
     @staticmethod
     def _with_arguments(run: Callable[[], Any], given: Any, training: Any, mask: Any) -> Any:
@@ -338,6 +337,18 @@ class Model(Trainer):
         """Reads the weights from what `save_weights` or `save` wrote."""
         return keras.saving.load_weights(self, filepath, skip_mismatch, by_name, options)
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A functional model is pickled as its config and weights. Its optimizer starts afresh."""
+        if not self._own_layers():
+            return super().__reduce_ex__(protocol)
+        own = {type(layer).__name__: type(layer) for layer in self._flatten_layers()}
+        parts = self.get_config(), own, self.get_weights(), self.get_compile_config()
+        return _revived, (type(self), *parts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Traced steps are left behind, to be traced again."""
+        return {key: item for key, item in vars(self).items() if not isinstance(item, Step)}
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         """A model of the same architecture and weights. It must be compiled again."""
         if not self._own_layers():
@@ -347,6 +358,15 @@ class Model(Trainer):
         if self.built:
             twin.set_weights(self.get_weights())
         return twin
+
+
+def _revived(kind: Any, config: Any, custom_objects: Any, weights: Any, compiled: Any) -> Any:
+    with serialization.CustomObjectScope(custom_objects):
+        model = kind.from_config(config)
+        model.set_weights(weights)
+        if compiled is not None:
+            model.compile_from_config(compiled)
+    return model
 
 
 class Functional(Model):
