@@ -346,8 +346,9 @@ class Model(Trainer):
         return _revived, (type(self), *parts)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Traced steps are left behind, to be traced again."""
-        return {key: item for key, item in vars(self).items() if not isinstance(item, Step)}
+        """What refers to traces or to other models is left behind."""
+        kept = {key: item for key, item in vars(self).items() if not isinstance(item, Step)}
+        return kept | {"_compiled_trainable_state": [], "_inbound_nodes": [], "_outbound_nodes": []}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         """A model of the same architecture and weights. It must be compiled again."""
