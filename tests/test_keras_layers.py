@@ -158,3 +158,11 @@ def test_backend_function_runs_its_updates_in_a_graph():
     step([[1, 2]])
     np.testing.assert_array_equal(step([[3, 4]]), [[6, 8]])
     np.testing.assert_array_equal(K.get_value(total), [4, 6])
+
+
+def test_a_checkpoint_restores_adapted_bins(v2, tmp_path):
+    adapted, fresh = (layers.Discretization(num_bins=2) for _ in range(2))
+    adapted.adapt(np.arange(8.0))
+    path = tf.train.Checkpoint(layer=adapted).write(str(tmp_path / "bins"))
+    tf.train.Checkpoint(layer=fresh).restore(path)
+    np.testing.assert_array_equal(fresh(np.array([2.5, 3.5])), [0, 1])

@@ -185,17 +185,15 @@ class DepthwiseConv(_Convolving):
         strides, rates, height = self.strides, self.dilation_rate, 1 + self._channels_first
         if self.rank == 1:  # a sequence is an image of one row
             inputs, strides, rates = ops.expand_dims(inputs, height), strides * 2, (1, *rates)
-        outputs = self._slide(
-            inputs, self._arrange(1, strides, 1), padding, rates, data_format=self._layout(2)
-        )
+        outputs = self._slide(inputs, self._arrange(1, strides, 1), padding, rates)
         return ops.squeeze(outputs, [height]) if self.rank == 1 else outputs
 
     def _planar(self, kernel: Any) -> Any:
         return ops.expand_dims(kernel, 0) if self.rank == 1 else kernel
 
-    def _slide(self, images: Any, *layout: Any, data_format: str) -> Any:
+    def _slide(self, images: Any, strides: Any, padding: str, rates: Any) -> Any:
         spread = self._planar(self.depthwise_kernel)
-        return nn.depthwise_conv2d(images, spread, *layout, data_format=data_format)
+        return nn.depthwise_conv2d(images, spread, strides, padding, rates, None, self._layout(2))
 
 
 class SeparableConv(DepthwiseConv):
@@ -236,6 +234,8 @@ class SeparableConv(DepthwiseConv):
         mix = [1] * self.rank + [depth * self.depth_multiplier, self.filters]
         self.pointwise_kernel = self._weight("pointwise", mix, "pointwise_kernel")
 
-    def _slide(self, images: Any, *layout: Any, data_format: str) -> Any:
+    def _slide(self, images: Any, strides: Any, padding: str, rates: Any) -> Any:
         spread, mix = map(self._planar, (self.depthwise_kernel, self.pointwise_kernel))
-        return nn.separable_conv2d(images, spread, mix, *layout, data_format=data_format)
+        return nn.separable_conv2d(
+            images, spread, mix, strides, padding, rates, None, self._layout(2)
+        )

@@ -24,8 +24,8 @@ _ROW, _COLUMN = (1, 7), (7, 1)
 def _chain(x: Any, *steps: tuple[Any, ...]) -> Any:
     """Convolutions, each as (filters, size). A third entry is the stride of one with no padding."""
     for filters, size, *stride in steps:
-        layout = (stride[0], "valid") if stride else (1, "same")
-        x = layers.Conv2D(filters, size, *layout, use_bias=False)(x)
+        step, padding = (stride[0], "valid") if stride else (1, "same")
+        x = layers.Conv2D(filters, size, step, padding, use_bias=False)(x)
         x = rectified(normalized(x, None, scale=False), None)
     return x
 

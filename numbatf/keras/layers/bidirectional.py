@@ -27,6 +27,7 @@ class Bidirectional(Recurring, Wrapper):
     """Runs a copy of a recurrent layer each way, and merges their outputs."""
 
     _config_omits = ("weights", "backward_layer")
+    _backward_config: Any
 
     def __init__(
         self,
@@ -46,7 +47,7 @@ class Bidirectional(Recurring, Wrapper):
             raise ValueError(f"backward_layer must be a recurrent layer, not {backward_layer!r}")
         vars(self)["_backward_config"] = backward_layer and serialize_keras_object(backward_layer)
         self.forward_layer = self._copy(layer.go_backwards)
-        self.backward_layer = backward_layer or self._copy(not layer.go_backwards)
+        self.backward_layer: Any = backward_layer or self._copy(not layer.go_backwards)
         self.merge_mode = merge_mode
         self.return_sequences, self.return_state = layer.return_sequences, layer.return_state
         if self.forward_layer.go_backwards == self.backward_layer.go_backwards:

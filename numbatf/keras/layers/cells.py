@@ -86,6 +86,8 @@ class Gated(AbstractRNNCell, Builtin):
 
     _gates = 1
     _axis = -1
+    _masks: dict[tuple[str, int], tuple[Any, Any]]
+    output_size: Any
     activation: Any
     recurrent_activation: Any
     bias_initializer: Any
@@ -295,7 +297,7 @@ class LSTMCell(Gated):
     """Long short-term memory. Its states are the output and the memory."""
 
     _gates = 4
-    _config_adds: tuple[str, ...] = ("implementation",)
+    _config_adds = ("implementation",)
     bias_constraint: Any
     bias_regularizer: Any
     unit_forget_bias: bool

@@ -53,7 +53,7 @@ def _items(container: Any) -> list[Any]:
 def _by_class(parts: Iterable[Any]) -> Iterator[tuple[str, Any]]:
     counts: collections.Counter[str] = collections.Counter()
     for part in parts:
-        name = snake_case(type(part).__name__)
+        name = snake_case(type(part).__name__, "a-z")
         yield (f"{name}_{counts[name]}" if counts[name] else name), part
         counts[name] += 1
 

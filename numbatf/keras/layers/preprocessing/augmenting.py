@@ -51,7 +51,7 @@ class _Augmenting(Pictorial):
         raise NotImplementedError
 
     def _drawn(self, ends: Any, *shape: Any) -> Any:
-        return ops.random_uniform(list(shape), *ends, seed=self._seed())
+        return ops.random_uniform(list(shape), ends[0], ends[1], seed=self._seed())
 
 
 class RandomCrop(CenterCrop):

@@ -13,12 +13,14 @@ from numbatf.keras.layers.core import sparse_form
 from numbatf.keras.layers.preprocessing.adapting import PreprocessingLayer, as_tensor
 from numbatf.keras.serialization import plain
 from numbatf.layers.specs import sizes_of
+from numbatf.ops import live_variables
 from numbatf.ops.segmenting.buckets import bucketize
 from numbatf.ops.text.crossing import cross_hashed
 from numbatf.tables.maps import on_values
 
 __all__ = ["CategoryEncoding", "Discretization", "HashedCrossing", "Hashing"]
 
+_NOTHING = np.zeros((2, 0), np.float32)
 _OLDER_MODES = {"binary": "multi_hot", "tf-idf": "tf_idf"}
 
 
@@ -196,10 +198,18 @@ class Discretization(Encoding, PreprocessingLayer):
         self.num_bins = None if num_bins is None else positive(num_bins, "num_bins")
         self.bin_boundaries = [] if bin_boundaries is None else list(plain(bin_boundaries))
         self.epsilon = epsilon
-        self.reset_state()
+
+    def build(self, input_shape: Any) -> None:
+        if self.num_bins is not None:
+            # Two rows: some sorted points, and how many of the numbers seen each stands for.
+            self.summary = live_variables.Variable(
+                _NOTHING, trainable=False, name="summary", shape=[2, None]
+            )
+        self.built = True
 
     def reset_state(self) -> None:
-        self._points = self._counts = np.zeros(0)
+        if self.built and self.num_bins is not None:
+            self.summary.assign(_NOTHING)
 
     def update_state(self, data: Any) -> None:
         if self.num_bins is None:
@@ -207,29 +217,23 @@ class Discretization(Encoding, PreprocessingLayer):
         values = np.sort(np.asarray(state.get_value(data), np.float32), None)
         skipped = int(values.size * self.epsilon)
         sample = values[skipped :: max(skipped, 1)]
-        points = np.concatenate([sample, self._points])
-        counts = np.concatenate([np.full(len(sample), max(skipped, 1)), self._counts])
-        order = np.argsort(points, kind="stable")
-        self._points, self._counts = _condensed(points[order], counts[order], self.epsilon)
+        fresh = [sample, np.full(len(sample), max(skipped, 1))]
+        merged = np.concatenate([fresh, self.summary.numpy()], 1)
+        points, counts = merged[:, np.argsort(merged[0], kind="stable")]
+        self.summary.assign(np.array(_condensed(points, counts, self.epsilon), np.float32))
 
     def finalize_state(self) -> None:
-        if self.num_bins and len(self._points):
-            quantiles, _ = _condensed(self._points, self._counts, 1 / self.num_bins)
+        if self.built and self.num_bins is not None:
+            points, counts = self.summary.numpy()
+            quantiles, _ = _condensed(points, counts, 1 / self.num_bins)
             self.bin_boundaries = quantiles[:-1].astype(np.float32).tolist()
 
-    def save_own_variables(self, store: Any) -> None:
-        """Writes nothing, as the config has the boundaries."""
-
-    def load_own_variables(self, store: Any) -> None:
-        """Reads the summary from which TensorFlow works the boundaries out, if there is one."""
-        if "0" in store:
-            self._points, self._counts = np.asarray(store["0"])
-            self.finalize_state()
-
     def call(self, inputs: Any) -> Any:
+        if not self.bin_boundaries:  # a checkpoint may have brought a summary
+            with ops.init_scope():
+                self.finalize_state()
         bins = on_values(lambda x: bucketize(x, self.bin_boundaries), as_tensor(inputs))
         return self._encoded(bins, len(self.bin_boundaries) + 1)
 
     def get_config(self) -> dict[str, Any]:
-        known = {"num_bins": None} if self.bin_boundaries else {"bin_boundaries": None}
-        return super().get_config() | known
+        return super().get_config() | ({"bin_boundaries": None} if self.num_bins else {})

@@ -37,9 +37,9 @@ def cropped(images: Any, top: Any, left: Any, height: Any, width: Any) -> Any:
 
 def fitted(images: Any, height: int, width: int, interpolation: str = "bilinear") -> Any:
     """The largest middle part that has the new proportions, resized."""
-    sizes = sizes_of(images)[-3:-1]
-    least = ops.minimum if any(map(ops.is_tensor, sizes)) else min
-    part = cropped(images, *middle_box(*sizes, height, width, least))
+    rows, columns = sizes_of(images)[-3:-1]
+    least = ops.minimum if ops.is_tensor(rows) or ops.is_tensor(columns) else min
+    part = cropped(images, *middle_box(rows, columns, height, width, least))
     return ops.cast(resize_v2(part, [height, width], interpolation), images.dtype)
 
 

@@ -28,6 +28,10 @@ class _Lookup(Encoding, PreprocessingLayer):
     _modes = (*Encoding._modes, "tf_idf")
     _config_omits = ("vocabulary", "idf_weights")
     _batch_size = 4096
+    _counts: collections.Counter[Any]
+    _document_counts: collections.Counter[Any]
+    _documents: int
+    _tokens: list[Any]
     encoding = "utf-8"
     invert: bool
     mask_token: Any
