@@ -13,7 +13,7 @@ from tests.oracle import harness, storage
 
 
 @pytest.mark.parametrize(
-    "name", ["dense_steps", "batch_norm_images", "heads", "both_ways", "time_distributed"]
+    "name", ["dense_steps", "batch_norm_images", "heads", "simple_rnn", "time_distributed"]
 )
 def test_placeholders_give_the_eager_results(name):
     case = harness.families(["keras_layers"])["keras_layers"][name]
