@@ -13,7 +13,9 @@ from numbatf.data.composites import TypeSpec
 from numbatf.data.options import Options
 from numbatf.data.running import consuming
 from numbatf.data.running.items import INFINITE, UNKNOWN
+from numbatf.data.running.records import source_at
 from numbatf.graph import behaviour, dtypes, nest
+from numbatf.graph.concrete import EagerTensor
 from numbatf.graph.graph import get_default_graph
 from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
@@ -92,6 +94,12 @@ class Base(iterators.Described):
 
     def _loop_over(self, loop: Any, extra_test: Function, body: Function) -> None:
         iter(self)._loop_over(loop, extra_test, body)
+
+    def _skip_seeds(self) -> None:
+        """Moves its shuffles on by a pass, as an iterator that is never read does in TensorFlow."""
+        if isinstance(self._variant_tensor, EagerTensor):
+            for seeder in source_at(self._variant_tensor.array).seeders:
+                seeder()
 
     def as_numpy_iterator(self) -> owned.NumpyIterator:
         """The elements, with arrays in place of tensors."""

@@ -13,6 +13,7 @@ from numbatf.data.composites import TypeSpec
 from numbatf.data.constructors import Constructors
 from numbatf.data.padding import padding
 from numbatf.data.running import batching, caching, mapping, ordering, shuffling
+from numbatf.data.running.items import UNKNOWN
 from numbatf.data.running.threads import AUTOTUNE
 from numbatf.data.tracing import flag, integer
 from numbatf.graph import behaviour, dtypes
@@ -116,7 +117,9 @@ class Steps(Constructors):
         if any(isinstance(x, TypeSpec) for x in structure.leaves(whole)):
             traced = tracing.trace(lambda *parts: parts, whole, "Dataset.unbatch()", rows=True)
             dataset = self._then(mapping.MAP, traced.captured, f=traced.function)
-        return dataset._then(batching.UNBATCH, spec=spec)
+        known = {(x.shape.sizes or [None])[0] for x in structure.leaves(whole)} - {None}
+        rows = known.pop() if known and behaviour.resource_variables else UNKNOWN
+        return dataset._then(batching.UNBATCH, spec=spec, rows=rows)
 
     def window(
         self,
@@ -148,6 +151,7 @@ class Steps(Constructors):
         """`map_func` of each element, in order. With `num_parallel_calls`, threads work ahead."""
         traced = tracing.trace(map_func, self.element_spec, "Dataset.map()")
         given: dict[str, Any] = {"f": traced.function, "spec": traced.spec}
+        given["preserve_cardinality"] = behaviour.resource_variables
         if num_parallel_calls is None:
             return self._then(mapping.MAP, traced.captured, **given)
         calls = ops.convert_to_tensor(num_parallel_calls, name="num_parallel_calls")

@@ -129,6 +129,8 @@ def _dataset(op: Operation, node: Any, graph: Any, library: Any) -> None:
         node.op = "ParallelInterleaveDatasetV2" if op.attrs["parallel"] else node.op
         _captures_first(op, node, 3, 2 + op.attrs["parallel"])
         _set(node, op, parallel=None)
+    elif kind is batching.UNBATCH:
+        _set(node, op, rows=None)
     elif kind is mapping.GROUP_BY_REDUCER:
         node.op = f"Experimental{node.op}"
     for key in [key for key in node.attr if key.startswith("own_")]:

@@ -136,8 +136,8 @@ def PADDED_BATCH(
     return _batches(source, [size], drops, join, context)
 
 
-@dataset_op("UnbatchDataset", "input_dataset: variant")
-def UNBATCH(source: Source, *, context: RunContext) -> Source:
+@dataset_op("UnbatchDataset", "input_dataset: variant", rows=UNKNOWN)
+def UNBATCH(source: Source, *, rows: int, context: RunContext) -> Source:
     def items(walk: Walk) -> Stream:
         for item in elements(source.items(walk)):
             if isinstance(item, OpError):
@@ -150,7 +150,9 @@ def UNBATCH(source: Source, *, context: RunContext) -> Source:
             else:
                 yield from rows_of(item)
 
-    return Source(items)
+    if rows < 1:
+        return Source(items)
+    return Source(items, source.count if source.count < 0 else source.count * rows)
 
 
 def listed(items: Sequence[Any], count: int) -> np.ndarray:

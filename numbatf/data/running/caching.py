@@ -30,6 +30,12 @@ def _kept(item: Any) -> Any:
     return item
 
 
+def _compact(seen: list[Any]) -> list[Any]:
+    """The same elements in as few items as may be. The list is used up."""
+    seen[:] = gathered(iter(seen))
+    return list(map(_kept, merged(seen)))
+
+
 def _in_memory(source: Source) -> Source:
     kept: list[Any] | None = None
 
@@ -38,14 +44,17 @@ def _in_memory(source: Source) -> Source:
         if kept is not None:
             yield from kept
             return
-        seen = []
+        seen: list[Any] = []
+        count = 0
         for item in source.items(walk):
-            if not isinstance(item, OpError):
+            if kept is None and not isinstance(item, OpError):
                 seen.append(_kept(item))
+                count += len(item) if type(item) is Block else 1
+                if count == source.count:  # a reader that knows this may never ask for the end
+                    kept = _compact(seen)
             yield item
-        if not walk.is_over:
-            seen = list(gathered(iter(seen)))
-            kept = list(map(_kept, merged(seen)))
+        if kept is None and not walk.is_over:
+            kept = _compact(seen)
 
     return Source(items, source.count)
 

@@ -91,6 +91,8 @@ class Source:
     """Whether no program could tell when, or on which thread, the elements are made."""
     repeated: Callable[[], Callable[[Walk], Stream]] | None = None
     """Makes what a repeat that follows directly calls in place of `items`."""
+    seeders: tuple[Callable[[], Any], ...] = ()
+    """What seeds each pass of the shuffles in it, in a TensorFlow 2 program."""
 
 
 def rows_in_piece(columns: Iterable[np.ndarray]) -> int:

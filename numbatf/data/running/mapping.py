@@ -20,7 +20,7 @@ from numbatf.data.running.items import (
     shared,
 )
 from numbatf.data.running.records import dataset_op, source_at
-from numbatf.graph.errors import OpError, OutOfRangeError
+from numbatf.graph.errors import InvalidArgumentError, OpError, OutOfRangeError
 
 _INPUTS = "input_dataset: variant, other_arguments: **Targuments"
 _AHEAD = 16  # items, for each of the datasets that are interleaved in parallel
@@ -51,22 +51,25 @@ def _mapped(call: Call, item: Any) -> Iterable[Any]:
     return (call(item) if type(item) is tuple else item,)
 
 
-def _until_end(stream: Stream) -> Stream:
-    """A function may end its dataset by raising OutOfRangeError."""
+def _until_end(stream: Stream, must_go_on: bool = False) -> Stream:
+    """In TensorFlow 1, a function may end its dataset by raising OutOfRangeError."""
     for item in stream:
         if type(item) is OutOfRangeError:
-            return
+            if not must_go_on:
+                return
+            text = f"A map function must not run out of elements: {item.message}"
+            item = InvalidArgumentError(None, item.op, text)
         yield item
 
 
-@dataset_op("MapDataset", _INPUTS, f=...)
-def MAP(source: Source, *, f: Call) -> Source:
+@dataset_op("MapDataset", _INPUTS, f=..., preserve_cardinality=False)
+def MAP(source: Source, *, f: Call, preserve_cardinality: bool) -> Source:
     if f.is_slow and f.is_quiet and source.is_quiet and not f.draws:
-        return _in_parallel(source, threads.AUTOTUNE, f)
+        return _in_parallel(source, threads.AUTOTUNE, f, preserve_cardinality)
 
     def items(walk: Walk) -> Stream:
         results = map(functools.partial(_mapped, f), _portions(source, f, walk))
-        return _until_end(itertools.chain.from_iterable(results))
+        return _until_end(itertools.chain.from_iterable(results), preserve_cardinality)
 
     return Source(items, source.count)
 
@@ -75,12 +78,13 @@ def MAP(source: Source, *, f: Call) -> Source:
     "ParallelMapDataset",
     "input_dataset: variant, num_parallel_calls: int64, other_arguments: **Targuments",
     f=...,
+    preserve_cardinality=False,
 )
-def PARALLEL_MAP(source: Source, calls: int, *, f: Call) -> Source:
-    return _in_parallel(source, calls, f)
+def PARALLEL_MAP(source: Source, calls: int, *, f: Call, preserve_cardinality: bool) -> Source:
+    return _in_parallel(source, calls, f, preserve_cardinality)
 
 
-def _in_parallel(source: Source, calls: int, f: Call) -> Source:
+def _in_parallel(source: Source, calls: int, f: Call, must_go_on: bool) -> Source:
     count, work = threads.thread_count(calls, "num_parallel_calls"), functools.partial(_mapped, f)
     if f.draws and not f.is_slow:
         count = 1  # more would only take turns with the random numbers, and in any order
@@ -88,7 +92,8 @@ def _in_parallel(source: Source, calls: int, f: Call) -> Source:
 
     def items(walk: Walk) -> Stream:
         stream, is_quiet = _portions(source, f, walk), source.is_quiet and f.is_quiet
-        yield from _until_end(threads.ahead(stream, work, count, 2 * count, walk, is_quiet))
+        results = threads.ahead(stream, work, count, 2 * count, walk, is_quiet)
+        yield from _until_end(results, must_go_on)
 
     return Source(items, source.count)
 

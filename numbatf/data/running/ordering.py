@@ -217,4 +217,5 @@ def CHOOSE(
                 if stop_on_empty_dataset or not streams:
                     return
 
-    return Source(items)
+    is_endless = all(source.count == INFINITE for source in (selector, *sources))
+    return Source(items, INFINITE if is_endless else UNKNOWN)

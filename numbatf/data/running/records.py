@@ -57,6 +57,8 @@ def dataset_op(name: str, inputs: str, **defaults: Any) -> Callable[[Callable[..
             flat = [x for item in given for x in (item if type(item) is list else [item])]
             parts = [x for x in (*flat, *calls.values()) if isinstance(x, Source | Call)]
             source.is_quiet &= all(part.is_quiet for part in parts)
+            earlier = [x for part in flat if isinstance(part, Source) for x in part.seeders]
+            source.seeders += tuple(dict.fromkeys(earlier))
             return boxed(source)
 
         return op

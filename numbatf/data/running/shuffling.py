@@ -206,7 +206,7 @@ def SHUFFLE_2(
     source: Source, size: int, seed: int, seed2: int, *, reshuffle_each_iteration: bool
 ) -> Source:
     random = _passes(seed, seed2, reshuffle_each_iteration)
-    return Source(_shuffling(source, size, random), source.count)
+    return Source(_shuffling(source, size, random), source.count, seeders=(random,))
 
 
 @dataset_op("RandomDataset", "seed: int64, seed2: int64", rerandomize_each_iteration=False)

@@ -309,6 +309,8 @@ class Epochs:
         self.source, self.limit = source, None if steps in (None, -1) else math.ceil(steps)
         self.counted: int | None = None
         self._batches: Iterator[list[Any]] | None = None
+        if isinstance(source, Dataset) and self.limit in (None, source.size):
+            source.dataset._skip_seeds()  # tf-keras makes one iterator more than it reads
 
     @property
     def steps(self) -> int | None:

@@ -226,7 +226,7 @@ def a_cache_lasts(tf):
         lambda x: tf.numpy_function(lambda y: calls.append(0) or y, [x], tf.int64)
     )
     cached = dataset.cache()
-    return ints(cached), ints(cached), len(calls)
+    return ints(cached.take(3)), ints(cached), len(calls)
 
 
 @eager
@@ -423,4 +423,36 @@ def saved_and_loaded(tf):
         dataset.save(folder, "GZIP", lambda found: found["n"] % 2)
         loaded = tf.data.Dataset.load(folder, compression="GZIP")
         by_shard = tf.data.Dataset.load(folder, None, "GZIP", lambda x: x.flat_map(lambda y: y))
-        return str(loaded.element_spec), len(loaded), list(loaded), [x["n"] for x in by_shard]
+        return (
+            str(sorted(loaded.element_spec.items())),
+            len(loaded),
+            list(loaded),
+            [x["n"] for x in by_shard],
+        )
+
+
+@eager(tolerance=10)
+def fit_shuffles_as_tensorflow_does(tf):
+    tf.random.set_seed(3)
+    losses = []
+    for repeats, steps in (1, None), (1, 2), (None, 2):
+        model = tf.keras.Sequential([tf.keras.layers.Dense(1, kernel_initializer="ones")])
+        model.compile("sgd", "mse")
+        rows = tf.data.Dataset.from_tensor_slices((ROWS / 9, ROWS[:, 0])).shuffle(6, 1).batch(3)
+        dataset = rows if repeats else rows.repeat()
+        losses.append(
+            model.fit(dataset, epochs=2, steps_per_epoch=steps, verbose=0).history["loss"]
+        )
+        losses += [list(map(float, y)) for _, y in rows] if repeats else []
+    return losses
+
+
+@eager
+def a_map_cannot_end_its_dataset(tf):
+    def stop(x):
+        raise StopIteration
+
+    return raised(lambda: list(numbers(tf).map(lambda x: tf.py_function(stop, [x], tf.int64))))
+
+
+eager("unbatched_length", lambda tf: len(numbers(tf).batch(3, True).unbatch()))
