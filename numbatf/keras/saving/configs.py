@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numbatf import keras
+from numbatf.graph import nest
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.specs import TensorSpec
 from numbatf.keras import serialization
@@ -169,7 +170,8 @@ def compile_from(model: Any, config: dict[str, Any]) -> None:
 
 def _unprefix(metrics: Any, output_names: list[str]) -> None:
     """Metrics that were in use have their output's name before their own, which `compile` adds."""
-    for name, own in zip(output_names, metrics if isinstance(metrics, list) else (), strict=False):
-        for metric in own if isinstance(own, list) else ():
+    by_output = metrics if isinstance(metrics, dict) else dict(zip(output_names, metrics or (), strict=False))
+    for name, own in by_output.items():
+        for metric in nest.flatten(own):
             if hasattr(metric, "_name"):
                 metric._name = metric.name.removeprefix(f"{name}_")

@@ -89,26 +89,31 @@ class _Reviver:
     def __init__(self, loader: loading.Loader, described: dict[int, dict[str, Any]]) -> None:
         self._loader, self._described = loader, described
         self._causes: dict[int, Exception] = {}
-        # These come first, so that each trace finds the variables that they have.
-        for at in described:
-            if not _is_network(described[at]):
-                self._try_config(at)
+        # Layers come from their configs first, so that each trace finds the variables they have.
+        pending, seen = [(0, True)], {0}
+        for at, is_wanted in pending:  # which grows meanwhile
+            is_made = not _is_network(described[at]) and self._try_config(at, is_wanted)
+            # A layer that has its own code makes those in it, perhaps only when it is called.
+            pending += [(x, is_wanted and not is_made) for x in self._inner(at) if x not in seen]
+            seen.update(self._inner(at))
 
-    def _try_config(self, at: int) -> None:
+    def _try_config(self, at: int, is_wanted: bool) -> bool:
+        """Builds a node's layer, which is first made if it is wanted. Tells if there is one."""
         described, layer = self._described[at], self._loader.made(at)
+        if layer is None and not is_wanted:
+            return False
         shapes = described.get("build_input_shape")
         try:
             if layer is None:
-                layer = LAYERS.deserialize(
-                    {key: described[key] for key in ("class_name", "config")}
-                )
+                layer = LAYERS.deserialize({key: described[key] for key in ("class_name", "config")})
                 layer._name = described["name"]
             if shapes is not None and isinstance(layer, Layer) and not isinstance(layer, Model):
                 _build(layer, shapes)
         except Exception as error:  # from_config is the program's own code
             self._causes[at] = error
-        else:
-            self._loader.adopt(at, layer)
+            return False
+        self._loader.adopt(at, layer)
+        return True
 
     def layer(self, at: int) -> Any:
         """The layer of a node."""

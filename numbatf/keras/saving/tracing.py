@@ -99,7 +99,8 @@ def _needs_trace(layer: Any) -> bool:
     """Whether a program that lacks the saving one's code could not make the layer again."""
     if isinstance(layer, Model) and layer._own_layers():
         return False
-    if not serialization.is_built_in(type(layer)) or isinstance(layer, keras.layers.Lambda):
+    is_traced = isinstance(layer, keras.layers.Lambda) or hasattr(layer, "_self_call")
+    if is_traced or not serialization.is_built_in(type(layer)):
         return True
     held = [*vars(layer).values(), *layer._direct_layers()]
     return any(
