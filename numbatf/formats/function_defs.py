@@ -4,6 +4,7 @@ There a variable is a handle, which a function takes as an argument. Nothing ord
 a handle, so each is made to wait for those that came before it in the program.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -29,6 +30,7 @@ _ON_HANDLES = {
     "IsVariableInitialized": "VarIsInitializedOp",
 }
 _CALL_PYTHON = "EagerPyFunc", "PyFunc", "PyFuncStateless"
+_ONLY_OURS = re.compile(r"(Resource)?(_|(Sparse)?Apply(Lion|Nadam|Keras(?!Momentum)))")
 _ROWS = {"grows": True, "ragged": True}
 
 
@@ -193,7 +195,7 @@ class FunctionWriter(NodeWriter):
         if handles:
             _to_resource_form(node)
             self.order(node, handles, op.definition.writes)
-        if node.op.removeprefix("Resource")[0] == "_":
+        if _ONLY_OURS.match(node.op):
             logs.warning("TensorFlow will not load this SavedModel: it has no op %s", op.type)
         for y in op.outputs:
             is_variable = y.dtype._is_ref_dtype

@@ -22,6 +22,7 @@ import numpy as np
 ROWS = np.array([[0.5, -1.0], [0.25, 0.75], [-0.5, 0.1]], np.float32)
 WORDS = np.array([[1, 4, 2], [3, 1, 0]], np.int32)
 PICTURES = np.sin(np.arange(32, dtype=np.float32)).reshape(2, 4, 4, 1)
+TEXTS = [["b z"], ["é a c b b"]]
 LABELS = np.array([1, 0], np.int32)
 
 
@@ -102,6 +103,16 @@ def _words(keras):
     return keras.Model(words, layers.Dense(2, "softmax")(x))
 
 
+def _text(tf, keras):
+    layers, texts = keras.layers, keras.Input((1,), dtype=tf.string)
+    ids = layers.TextVectorization(output_sequence_length=3)
+    counts = layers.TextVectorization(output_mode="count")
+    for layer in ids, counts:
+        layer.adapt(["a b b", "c é b"])
+    x = layers.Flatten()(layers.Embedding(6, 2)(ids(texts)))
+    return keras.Model(texts, layers.Dense(1)(layers.Concatenate()([x, counts(texts)])))
+
+
 def _compiled(model):
     model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
     return model
@@ -137,6 +148,11 @@ def write(tf, folder):
             model.save_weights(str(folder / name) + suffix)
         model.save(str(folder / name))
         expected[name] = _train_on(model, x)
+
+    model = _text(tf, keras)
+    model.save(str(folder / "text"))
+    model.save(str(folder / "text.keras"))
+    expected["text"] = _predict(model, tf.constant(TEXTS))
 
     model = _custom(tf, keras)["Mine"]()
     wrapped = keras.Sequential([keras.Input((2,)), model, keras.layers.Lambda(lambda x: x * 3)])
@@ -174,7 +190,13 @@ def checks(tf, folder):
         model = keras.models.load_model(path)
         return [model(ROWS), model(ROWS, training=True), sum(model.losses)]
 
+    def of_text(load):
+        return lambda path: _predict(load(path), tf.constant(TEXTS))
+
     found = [
+        ("text", "text", of_text(tf.saved_model.load)),
+        ("text", "text", of_text(keras.models.load_model)),
+        ("text.keras", "text", of_text(keras.models.load_model)),
         ("checkpoint", "module", restored),
         ("module", "module", lambda path: _use_module(tf, tf.saved_model.load(path))),
         ("custom", "custom", revived),
@@ -213,12 +235,11 @@ def checks(tf, folder):
     return [item for item in found if (folder / item[0]).exists()]
 
 
-def check(tf, folder, only=""):
+def check(tf, folder):
     expected = json.loads((folder / "expected.json").read_text())
     for name, key, compute in checks(tf, folder):
-        if name.startswith(only):
-            for found, wanted in zip(_plain(compute(str(folder / name))), expected[key]):
-                np.testing.assert_allclose(found, wanted, 1e-4, 1e-6, err_msg=name)
+        for found, wanted in zip(_plain(compute(str(folder / name))), expected[key]):
+            np.testing.assert_allclose(found, wanted, 1e-4, 1e-6, err_msg=name)
 
 
 def main(action, folder, module="tensorflow"):

@@ -12,6 +12,7 @@ from typing import Any
 from numbatf import ops
 from numbatf.formats import creating
 from numbatf.formats.raising import arrays, calls, frames, lists, resources, rows, values
+from numbatf.formats.raising import formulas as formulas
 from numbatf.formats.raising.frames import Layout, Loop
 from numbatf.formats.raising.library import ARGUMENT, Function, Library
 from numbatf.formats.raising.nodes import CONTROL, Node, Source

@@ -111,7 +111,9 @@ class Model(Trainer):
     def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
         children, weighted = {}, 0
         for at, layer in enumerate(self.layers if self._own_layers() else ()):
-            if layer._gather_weights(True) or layer._gather_weights(False):
+            # In tf-keras, a vocabulary that is yet to be learned counts as a weight.
+            adapts = any(not vars(x).get("_is_given", True) for x in layer._flatten_layers())
+            if adapts or layer._gather_weights(True) or layer._gather_weights(False):
                 children[f"layer_with_weights-{weighted}"] = layer
                 weighted += 1
             children[f"layer-{at}"] = layer
@@ -191,7 +193,8 @@ class Model(Trainer):
     def _trial_call(self, inputs: Any) -> Any:
         kwargs = {"training": False} if "training" in call_spec(type(self).call).positions else {}
         with state.setting(layers=[self]):
-            return self._call_in_policy(symbols.traceable(self.call), inputs, (), kwargs, None)
+            # The inputs' dtype is a guess, so they are not kept as the first.
+            return super()._call_in_policy(symbols.traceable(self.call), inputs, (), kwargs, None)
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         if self._keras_network is None:

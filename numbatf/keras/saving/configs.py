@@ -170,7 +170,11 @@ def compile_from(model: Any, config: dict[str, Any]) -> None:
 
 def _unprefix(metrics: Any, output_names: list[str]) -> None:
     """Metrics that were in use have their output's name before their own, which `compile` adds."""
-    by_output = metrics if isinstance(metrics, dict) else dict(zip(output_names, metrics or (), strict=False))
+    by_output = (
+        metrics
+        if isinstance(metrics, dict)
+        else dict(zip(output_names, metrics or (), strict=False))
+    )
     for name, own in by_output.items():
         for metric in nest.flatten(own):
             if hasattr(metric, "_name"):

@@ -105,7 +105,9 @@ class _Reviver:
         shapes = described.get("build_input_shape")
         try:
             if layer is None:
-                layer = LAYERS.deserialize({key: described[key] for key in ("class_name", "config")})
+                layer = LAYERS.deserialize(
+                    {key: described[key] for key in ("class_name", "config")}
+                )
                 layer._name = described["name"]
             if shapes is not None and isinstance(layer, Layer) and not isinstance(layer, Model):
                 _build(layer, shapes)
@@ -113,7 +115,20 @@ class _Reviver:
             self._causes[at] = error
             return False
         self._loader.adopt(at, layer)
+        if "lookup_table" in (children := self._loader.children(at)):
+            self._learn_vocabulary(layer, children)
         return True
+
+    def _learn_vocabulary(self, layer: Any, children: dict[str, int]) -> None:
+        """tf-keras leaves a lookup layer's tokens out of its config, as its table has them."""
+        handle = getattr(self._loader.get(children["lookup_table"]), "resource_handle", None)
+        if handle is None or not hasattr(layer, "_specials"):
+            return
+        tokens, numbers = handle.array.item().exported()[:: -1 if layer.invert else 1]
+        ordered = [tokens[at] for at in numbers.argsort() if numbers[at] >= len(layer._specials)]
+        weights = self._loader.get(children["idf_weights"]) if "idf_weights" in children else None
+        if ordered:
+            layer.set_vocabulary([*layer._specials, *ordered], weights)
 
     def layer(self, at: int) -> Any:
         """The layer of a node."""
@@ -201,6 +216,11 @@ def _described(folder: str) -> dict[int, dict[str, Any]]:
 
 def load(folder: str, compile: bool) -> Any:
     """The Keras model in a SavedModel."""
+    if state.in_graph_mode():
+        raise RuntimeError(
+            "A SavedModel loads as a Keras model only in eager execution. For a Session, use an "
+            ".h5 file, or build the model and call its load_weights() on the folder."
+        )
     meta = tagged(folder, None)
     if not os.path.exists(os.path.join(folder, METADATA_FILE)):
         raise ValueError(

@@ -25,6 +25,7 @@ from numbatf.tracking import AutoTrackable
 
 METADATA_FILE = "keras_metadata.pb"
 CALL = "call_and_return_conditional_losses"
+_ANY_CALL = "call_and_return_all_conditional_losses"
 _VERSION = {"producer": 2, "min_consumer": 1}
 
 
@@ -134,39 +135,47 @@ def _recording(layers: list[Any], calls: dict[int, Any]) -> Iterator[None]:
             del vars(layer)["_call_in_policy"]
 
 
+def _functions(layer: Any, cache: dict[str, Any], is_outermost: bool) -> dict[str, Any]:
+    """A layer's traces, by the names that tf-keras looks for."""
+    calls, found = cache.setdefault("calls", {}), {}
+    specs = _input_specs(layer) if is_outermost and isinstance(layer, Model) else None
+    if specs is not None:
+        with _recording(layer._flatten_layers(), calls):
+            found[saving.DEFAULT_SIGNATURE] = _serving(layer, specs)
+        calls[id(layer)] = specs, {}
+    # To build a Sequential that a layer makes, tf-keras asks its first layer's trace for shapes.
+    starts = cache.setdefault("starts", set())
+    if isinstance(layer, Sequential) and not is_outermost:
+        starts.update(map(id, layer.layers[:1]))
+    if id(layer) in calls and cache.get("traces", True):
+        arguments = call_spec(type(layer).call).first or "inputs", *calls[id(layer)]
+        if is_outermost:
+            found["__call__"] = _traced(functools.partial(_call, layer), *arguments)
+        if _needs_trace(layer) or id(layer) in starts:
+            found[CALL] = found[_ANY_CALL] = _traced(
+                functools.partial(_with_losses, layer), *arguments
+            )
+    return found
+
+
 def saved_children(layer: Any, cache: dict[str, Any]) -> dict[str, Any]:
     """The children that a layer has in a SavedModel only. `cache` lasts for one save."""
-    calls, found = cache.setdefault("calls", {}), {}
     is_outermost = id(layer) not in cache.setdefault("reached", set())
     cache["reached"].update(map(id, layer._flatten_layers()))
-    specs = _input_specs(layer) if is_outermost and isinstance(layer, Model) else None
     with state.setting(layers=[], training=None):
-        if specs is not None:
-            with _recording(layer._flatten_layers(), calls):
-                found[saving.DEFAULT_SIGNATURE] = _serving(layer, specs)
-            calls[id(layer)] = specs, {}
-        api = AutoTrackable()
-        if id(layer) in calls and cache.get("traces", True):
-            arguments = call_spec(type(layer).call).first or "inputs", *calls[id(layer)]
-            if is_outermost:
-                found["__call__"] = _traced(functools.partial(_call, layer), *arguments)
-            if _needs_trace(layer):
-                setattr(api, CALL, _traced(functools.partial(_with_losses, layer), *arguments))
-        layer._clear_losses()
+        found = _functions(layer, cache, is_outermost)
+    call = found.pop(CALL, None)
     if not is_outermost and not _needs_trace(layer):
-        return {}
+        return found
     penalties = {id(x): list(map(_penalty, x._callable_losses)) for x in layer._flatten_layers()}
-    lists = {
-        "variables": layer.weights,
-        "trainable_variables": layer.trainable_weights,
-        "regularization_losses": [penalty for own in penalties.values() for penalty in own],
-    }
-    vars(api).update(lists)
-    for name, value in lists.items():
-        api._track_trackable(value, name)
-    api.layers, api.layer_regularization_losses = layer._direct_layers(), penalties[id(layer)]
+    api = AutoTrackable()
+    found["variables"] = api.variables = layer.weights
+    found["trainable_variables"] = api.trainable_variables = layer.trainable_weights
+    found["regularization_losses"] = [penalty for own in penalties.values() for penalty in own]
+    api.layers, api.layer_regularization_losses = layer._sublayers(), penalties[id(layer)]
     api.non_trainable_variables = layer.non_trainable_weights
-    return {**found, **lists, "keras_api": api}
+    setattr(api, CALL, call)
+    return {**found, "keras_api": api}
 
 
 def _penalty(penalty: Callable[[], Any]) -> Any:
@@ -204,6 +213,9 @@ def _metadata(layer: Any, include_optimizer: bool) -> dict[str, Any]:
         "autocast": layer._autocast,
         **_config_of(layer),
     }
+    config = found["config"] or {}
+    if config.get("vocabulary") is not None and "has_input_vocabulary" in config:
+        config["has_input_vocabulary"] = True  # or tf-keras would look for the counts of `adapt`
     if layer._build_input_shape is not None:
         found["build_input_shape"] = symbols.map_shapes(lambda x: x, layer._build_input_shape)
     if isinstance(layer, InputLayer):

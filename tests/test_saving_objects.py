@@ -1,0 +1,273 @@
+"""TensorFlow 2's files: that they cross with TensorFlow, and that nothing is lost or run."""
+
+import copy
+import json
+import os
+import pickle
+import shutil
+import subprocess
+import zipfile
+
+import h5py
+import numpy as np
+import pytest
+
+import numbatf as v1
+import numbatf.compat.v2 as tf
+from numbatf.formats import bundles, messages
+from tests.conftest import ROOT
+from tests.oracle import objects
+
+pytestmark = pytest.mark.usefixtures("v2")
+FIXTURES = ROOT / "tests/fixtures"
+keras, ROWS = tf.keras, objects.ROWS
+WEIGHTS = ["w.h5", "w.weights.h5", "w"]
+MODELS = ["m.h5", "m.keras", "m"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def dense(*units, **options):
+    layers = [keras.layers.Dense(n, name=f"d{at}", **options) for at, n in enumerate(units)]
+    return keras.Sequential([keras.Input((2,)), *layers])
+
+
+def same(first, second):
+    return all(map(np.array_equal, first, second))
+
+
+@pytest.mark.parametrize("writer", ["tensorflow2", "keras3", "numbatf0.1"])
+def test_written_files_predict_and_train_on(writer, tmp_path):
+    shutil.unpack_archive(FIXTURES / writer / "objects.tar.xz", tmp_path, filter="data")
+    objects.check(tf, tmp_path)
+
+
+def test_our_files_predict_and_train_on_here_and_in_tensorflow(request, tmp_path):
+    objects.write(tf, tmp_path)
+    objects.check(tf, tmp_path)
+    for python in request.config.getoption("--oracle") or ():
+        if not subprocess.run([python, "-c", "import tf_keras"], capture_output=True).returncode:
+            command = [python, "-m", "tests.oracle.objects", "check", tmp_path]
+            subprocess.run(command, cwd=ROOT, check=True)
+
+
+def test_a_session_serves_the_signature_and_its_table():
+    root = tf.Module()
+    root.w = tf.Variable(2)
+    root.ids = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [4]), -1)
+    root.f = tf.function(lambda k: root.ids.lookup(k) * root.w, [tf.TensorSpec([None], tf.string)])
+    tf.saved_model.save(root, "saved")
+    with v1.Session(graph=v1.Graph()) as session:
+        served = v1.saved_model.load(session, ["serve"], "saved").signature_def["serving_default"]
+        found = session.run(served.outputs["output_0"].name, {served.inputs["k"].name: ["a", "b"]})
+    assert found.tolist() == [8, -2]
+
+
+def test_a_list_that_waits_for_values_is_still_the_programs_list():
+    path = tf.train.Checkpoint(items=[tf.Variable(1.0), tf.Variable(2.0)]).save("ckpt")
+    root, items = tf.train.Checkpoint(), []
+    root.restore(path).expect_partial()
+    root.items = items
+    items.append(tf.Variable(0.0))
+    root.items.append(tf.Variable(0.0))
+    assert [float(item) for item in items] == [1, 2]
+    root.items[:] = [1, 2]
+    assert isinstance(root.items, list) and root.items == [1, 2] == items
+    assert (json.dumps(root.items), [0] + root.items) == ("[1, 2]", [0, 1, 2])
+    doubled = tf.nest.map_structure(lambda x: 2 * x, root.items)
+    twins = doubled, copy.deepcopy(root.items), pickle.loads(pickle.dumps(root.items))
+    assert [(type(twin), twin) for twin in twins] == [(list, x) for x in ([2, 4], [1, 2], [1, 2])]
+
+
+def test_an_iterator_goes_on_from_where_it_was_saved():
+    first, second = (iter(tf.data.Dataset.range(6)) for _ in range(2))
+    next(first), next(first)
+    path = tf.train.Checkpoint(iterator=first).save("ckpt")
+    next(first)
+    for iterator in first, second:
+        tf.train.Checkpoint(iterator=iterator).restore(path).assert_consumed()
+        assert list(map(int, iterator)) == [2, 3, 4, 5]
+
+
+def test_a_function_can_write_a_checkpoint():
+    root = tf.train.Checkpoint(v=tf.Variable(1.0))
+
+    @tf.function
+    def step():
+        root.v.assign_add(1.0)
+        root.write("inner")
+
+    step(), step()
+    assert tf.train.load_variable("inner", "v/.ATTRIBUTES/VARIABLE_VALUE") == 3
+
+
+def test_a_save_that_fails_leaves_the_last_one(monkeypatch):
+    model = dense(2)
+    manager = tf.train.CheckpointManager(tf.train.Checkpoint(model), "run", 1)
+    saves = [manager.save, *(lambda x=x: model.save(x) for x in MODELS)]
+    saves += [lambda x=x: model.save_weights(x) for x in WEIGHTS]
+
+    def files():
+        paths = (os.path.join(top, name) for top, _, names in os.walk(".") for name in names)
+        return {path: os.stat(path).st_ino for path in paths}
+
+    def fail(*arguments, **options):
+        raise OSError(28, "No space left on device")
+
+    for save in saves:
+        save()
+    before = files()
+    monkeypatch.setattr(bundles, "_write_data", fail)
+    monkeypatch.setattr(h5py.Group, "create_dataset", fail)
+    for save in saves:
+        with pytest.raises((OSError, tf.errors.ResourceExhaustedError)):
+            save()
+    assert files() == before
+    assert int(manager.checkpoint.save_counter) == 1
+
+
+@pytest.mark.parametrize("name", WEIGHTS + MODELS)
+def test_a_load_that_fails_changes_no_weight(name):
+    saved, model = dense(2, 3), dense(2, 4)
+    (saved.save_weights if name in WEIGHTS else saved.save)(name)
+    before = model.get_weights()
+    with pytest.raises(ValueError, match=r"d1.*(2, 4|4,)"):
+        model.load_weights(name)
+    assert same(model.get_weights(), before)
+
+
+@pytest.mark.parametrize("name, options", [("w.h5", {"by_name": True}), ("w.weights.h5", {})])
+def test_what_does_not_fit_can_be_skipped(name, options):
+    saved, model = dense(2, 3), dense(2, 4)
+    saved.save_weights(name)
+    top = model.layers[1].get_weights()
+    model.load_weights(name, skip_mismatch=True, **options)
+    assert same(model.get_weights(), saved.layers[0].get_weights() + top)
+
+
+@pytest.mark.parametrize(
+    "name, part",
+    [("m.h5", ""), ("m.keras", ""), ("m", "/saved_model.pb"), ("m", "/keras_metadata.pb")]
+    + [("m", "/variables/variables.data-00000-of-00001")],
+)
+def test_a_file_that_is_cut_short_is_named(name, part):
+    dense(2).save(name)
+    os.truncate(name + part, os.path.getsize(name + part) // 2)
+    with pytest.raises(tf.errors.DataLossError, match=name + part):
+        keras.models.load_model(name)
+
+
+@pytest.mark.parametrize("kind", ["link", "storage"])
+def test_weights_are_not_read_from_other_files(kind):
+    model, key = dense(2), "d0/d0/bias:0"
+    model.save_weights("w.h5")
+    with h5py.File("w.h5", "r+") as file:
+        del file[key]
+        if kind == "link":
+            file[key] = h5py.ExternalLink("other.h5", "/bias")
+        else:
+            file.create_dataset(key, (2,), "f4", external=[("other.bin", 0, 8)])
+    with pytest.raises(ValueError, match=r"w\.h5 is refused"):
+        model.load_weights("w.h5")
+
+
+def rewritten(change):
+    """A .keras file of one Lambda layer, whose entry in the config has been changed."""
+    keras.Sequential([keras.Input((2,)), keras.layers.Lambda(abs, name="f")]).save("m.keras")
+    with zipfile.ZipFile("m.keras") as old, zipfile.ZipFile("changed.keras", "w") as new:
+        config = json.loads(old.read("config.json"))
+        change(config["config"]["layers"][1])
+        for name in old.namelist():
+            new.writestr(name, json.dumps(config) if name == "config.json" else old.read(name))
+    return "changed.keras"
+
+
+def test_stored_code_is_refused_with_what_to_pass():
+    code = {"function": ["4wEAAAA=", None, None], "function_type": "lambda"}
+    path = rewritten(lambda entry: entry["config"].update(code))
+    with pytest.raises(ValueError, match=r"custom_objects=\{'f'"):
+        keras.models.load_model(path, safe_mode=False)
+    assert same(keras.models.load_model(path, {"f": tf.negative})(ROWS), -ROWS)
+
+
+def test_a_module_that_a_config_names_is_not_imported():
+    named = {"module": "pathlib", "class_name": "Path", "registered_name": "Path", "config": {}}
+    with pytest.raises(ValueError, match="Unknown layer: 'Path'"):
+        keras.models.load_model(rewritten(lambda entry: entry.update(named)))
+
+
+def test_loading_runs_no_initializer_that_writes_a_file():
+    root = tf.Module()
+    root.ids = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], ["b"]), "")
+    root.f = tf.function(root.ids.lookup, [tf.TensorSpec([], tf.string)])
+    root.write = tf.function(lambda: tf.io.write_file("written", "text"), [])
+    tf.saved_model.save(root, "saved")
+    with open("saved/saved_model.pb", "r+b") as file:
+        model = messages.SavedModel.FromString(file.read())
+        nodes = model.meta_graphs[0].object_graph_def.nodes
+        edges = {child.local_name: child for node in nodes for child in node.children}
+        edges["_initialize"].node_id = edges["write"].node_id
+        file.seek(0), file.truncate(), file.write(model.SerializeToString())
+    with pytest.raises(ValueError, match="WriteFile"):
+        tf.saved_model.load("saved")
+    assert not os.path.exists("written")
+
+
+def test_a_function_that_calls_python_is_not_saved():
+    root = tf.Module()
+    root.f = tf.function(lambda x: tf.numpy_function(abs, [x], x.dtype), [tf.TensorSpec([])])
+    with pytest.raises(ValueError, match="calls Python"):
+        tf.saved_model.save(root, "saved")
+    assert not os.path.exists("saved")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_metrics_of_several_outputs_keep_their_names(name):
+    x = keras.Input((2,))
+    model = keras.Model(x, [keras.layers.Dense(2, name=name)(x) for name in "pq"])
+    model.compile("sgd", "mse", {"p": "mae", "q": [keras.metrics.RootMeanSquaredError("r")]})
+    logs = model.test_on_batch(ROWS, [ROWS, ROWS], return_dict=True)
+    model.save(name)
+    assert keras.models.load_model(name).test_on_batch(ROWS, [ROWS, ROWS], return_dict=True) == logs
+
+
+def test_a_model_that_runs_from_its_trace_trains_and_is_saved_again():
+    model = objects._custom(tf, keras)["Mine"]()
+    model(ROWS)
+    model.save("first")
+    loaded = keras.models.load_model("first")
+    assert [type(layer).__name__ for layer in loaded.layers] == ["Dense", "Scale", "Dense"]
+    for each in model, loaded:
+        each.compile("sgd", "mse")
+        each.train_on_batch(ROWS, ROWS)
+    loaded.save("second")
+    np.testing.assert_allclose(keras.models.load_model("second")(ROWS), model(ROWS), 1e-5)
+
+
+def test_an_export_serves_and_json_gives_the_architecture():
+    model = dense(3, activation="relu")
+    model.export("served")
+    np.testing.assert_allclose(tf.saved_model.load("served").serve(ROWS), model(ROWS), 1e-6)
+    assert keras.models.model_from_json(model.to_json()).get_config() == model.get_config()
+    with pytest.raises(ValueError, match=r"tf\.saved_model\.load"):
+        keras.models.load_model("served")
+
+
+@pytest.mark.parametrize("name", WEIGHTS + MODELS[:2])
+def test_keras_saves_and_loads_in_a_session_too(name):
+    v1.disable_v2_behavior()
+    try:
+        with v1.Graph().as_default(), v1.Session():
+            saved, model = dense(2), dense(2)
+            if name in WEIGHTS:
+                saved.save_weights(name)
+                model.load_weights(name)
+            else:
+                saved.save(name)
+                model = keras.models.load_model(name)
+            assert same(model.get_weights(), saved.get_weights())
+    finally:
+        v1.enable_v2_behavior()
