@@ -143,7 +143,7 @@ class ByName(_Reading):
         self._give([(x, {values.VARIABLE_VALUE: name}) for x, name in named if name in known])
         for value in fresh:
             if isinstance(value, Trackable):
-                value._defer(ANY_NAME, self._match)
+                value._defer_restoration(ANY_NAME, self._match)
         return root
 
     def _unmatched(self) -> list[tuple[str, Any]]:
@@ -283,12 +283,16 @@ class ByObject(_Reading):
             self.objects[at] = watchers.watched(owner)
             for parent in parents:
                 watchers.swap(parent, owner, self.objects[at])
-        for child in children if hasattr(self.objects[at], "_defer") else ():
-            self.objects[at]._defer(child.local_name, functools.partial(self.match, child.node_id))
+        for child in children if hasattr(self.objects[at], "_defer_restoration") else ():
+            self.objects[at]._defer_restoration(
+                child.local_name, functools.partial(self.match, child.node_id)
+            )
 
     def _await_slot(self, optimizer: Any, variable: Any, slot: Any) -> None:
         at = slot.slot_variable_node_id
-        optimizer._defer((id(variable), slot.slot_name), functools.partial(self.match, at))
+        optimizer._defer_restoration(
+            (id(variable), slot.slot_name), functools.partial(self.match, at)
+        )
         if (
             hasattr(optimizer, "add_slot")
             and at in self._unused

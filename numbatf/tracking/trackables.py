@@ -92,7 +92,7 @@ class Trackable:
     def _delete_tracking(self, name: str) -> None:
         vars(self).get("_self_children", {}).pop(name, None)
 
-    def _defer(self, key: Any, restoration: Restoration) -> None:
+    def _defer_restoration(self, key: Any, restoration: Restoration) -> None:
         """Keeps `restoration` until the child `key` is made. The latest restore wins."""
         vars(self).setdefault("_self_deferred", Deferred())[key] = restoration
 

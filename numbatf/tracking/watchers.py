@@ -23,7 +23,7 @@ class Watcher:
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return type(self._items), (self._items,)
 
-    def _defer(self, name: str, restoration: Callable[[Any], Any]) -> None:
+    def _defer_restoration(self, name: str, restoration: Callable[[Any], Any]) -> None:
         self._self_deferred[name] = restoration
 
     def _settle(self) -> None:

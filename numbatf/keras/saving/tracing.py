@@ -172,7 +172,7 @@ def saved_children(layer: Any, cache: dict[str, Any]) -> dict[str, Any]:
     found["variables"] = api.variables = layer.weights
     found["trainable_variables"] = api.trainable_variables = layer.trainable_weights
     found["regularization_losses"] = [penalty for own in penalties.values() for penalty in own]
-    api.layers, api.layer_regularization_losses = layer._sublayers(), penalties[id(layer)]
+    api.layers, api.layer_regularization_losses = layer._direct_layers(), penalties[id(layer)]
     api.non_trainable_variables = layer.non_trainable_weights
     setattr(api, CALL, call)
     return {**found, "keras_api": api}
