@@ -173,7 +173,10 @@ def decode_raw(
     if fixed_length is not None:
         padding = ops.reduce_join(ops.fill([fixed_length], "\0"))
         input_bytes = ops.substr(ops.add(input_bytes, padding), 0, fixed_length)
-    return parsing.decode_raw(input_bytes, out_type, little_endian, name)
+    numbers = parsing.decode_raw(input_bytes, out_type, little_endian, name)
+    if isinstance(fixed_length, int) and numbers.shape.rank:
+        numbers.set_shape([*numbers.shape[:-1], fixed_length // numbers.dtype.size])
+    return numbers
 
 
 def serialize_sparse(sp_input: Any, out_type: Any = dtypes.string, name: Name = None) -> Tensor:

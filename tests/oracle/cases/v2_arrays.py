@@ -181,7 +181,8 @@ def specs(tf):
 def raw_ops(tf):
     found = tf.raw_ops.TopKV2(input=M, k=1)
     product = tf.raw_ops.MatMul(a=M, b=M, transpose_a=True)
-    return found.values, found.indices, product, raised(lambda: tf.raw_ops.Relu(M))
+    slopes = tf.raw_ops.ReluGrad(gradients=M, features=-M), tf.raw_ops.Sum(input=M, axis=0)
+    return found.values, found.indices, product, slopes, raised(lambda: tf.raw_ops.Relu(M))
 
 
 @eager(tolerance=100)

@@ -63,3 +63,39 @@ def wav_files(tf):
         decoded,
         [raised(lambda x=x: tf.audio.decode_wav(x)) for x in ("no", file.numpy()[:50])],
     )
+
+
+@eager
+def static_shapes(tf):
+    """A layer that follows needs all the sizes but the batch's."""
+    signal, found = tf.signal, []
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 400]), tf.TensorSpec([None, None])])
+    def build(x, free):
+        spectra = signal.stft(x, 63, 32)
+        mel = abs(spectra) @ signal.linear_to_mel_weight_matrix(8, spectra.shape[-1])
+        ragged = tf.RaggedTensor.from_tensor(x[..., None], tf.shape(x)[:1])
+        results = [
+            spectra,
+            signal.stft(free, 63, 32, pad_end=True),
+            signal.stft(x, 63, 32, pad_end=True),
+            signal.inverse_stft(spectra, 63, 32),
+            signal.mfccs_from_log_mel_spectrograms(mel),
+            signal.frame(x, 10, 5, axis=1),
+            signal.mdct(x, 16),
+            signal.fftshift(x),
+            *(signal.dct(x, kind, 20) for kind in (1, 2, 3, 4)),
+            tf.linspace(x, x, 3, axis=1),
+            tf.nn.conv1d(x[:, None, :, None], tf.ones([3, 1, 2]), 1, "VALID"),
+            tf.nn.experimental.stateless_dropout(x, 0.5, [1, 2]),
+            tf.image.stateless_random_crop(x[..., None], [2, 3, 1], [1, 2]),
+            tf.image.stateless_random_flip_left_right(x[..., None], [1, 2]),
+            tf.vectorized_map(tf.sin, x),
+            ragged.to_tensor(shape=[None, 7, 1]),
+            tf.reduce_mean(ragged, 1),
+            tf.io.decode_raw(tf.as_string(x), tf.int16, fixed_length=4),
+        ]
+        found.extend(y.shape for y in results)
+
+    build.get_concrete_function()
+    return found
