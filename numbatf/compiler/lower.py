@@ -26,6 +26,8 @@ class RunContext(Context):
         self.resources, self.used = resources, used
         self.cells: dict[int, Cell] = {}
         """For a host op that nests, the inputs that are variables."""
+        self.gpu: Any = None
+        """For a host rule that calls a kernel, the GPU that the op is placed on."""
         self.kept: dict[Any, Any] = {}
         """For a host rule's own use, for as long as the plan lasts."""
         if op.definition.nests:

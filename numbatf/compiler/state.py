@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Hashable, MutableMapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,6 +26,16 @@ class Cell:
     version: int = 0  # rises with each run that writes to the array
     loan: Callable[[], Any] | None = None
     """A weak reference to what eager tensors read the array through."""
+    mirrors: dict[Any, Any] = field(default_factory=dict)
+    """Its twin on each GPU that has used it."""
+    ahead: Any = None
+    """The twin that is newer than the array, if there is one."""
+
+    def settle(self) -> np.ndarray:
+        """The array, brought up to date. Whoever then changes it must raise the version."""
+        if (ahead := self.ahead) is not None:
+            ahead.send_home(self)
+        return self.array  # type: ignore[return-value]
 
     def recall(self) -> None:
         """Leaves those tensors a copy, so that the array can be written."""
@@ -38,7 +48,8 @@ class Resources:
     """All that lasts from one of a Session's runs to the next."""
 
     epoch = 0
-    """Rises when any cell gets a new array, which outdates the plans that name the old one."""
+    """Rises when any cell gets a new array, which outdates the plans that name the old one,
+    and when a GPU gets ahead of a cell's array."""
 
     def __init__(self) -> None:
         self._items: dict[Hashable, Any] = {}
@@ -51,7 +62,7 @@ class Resources:
         return self._items.setdefault(key, make()) if found is None else found
 
     def rebind(self, cell: Cell, array: np.ndarray) -> None:
-        cell.array, cell.loan = array, None
+        cell.array, cell.loan, cell.mirrors, cell.ahead = array, None, {}, None
         Resources.epoch += 1
 
 

@@ -97,8 +97,8 @@ class ResourceVariable(Concrete, variables.Variable):
         return reading
 
     def _peek(self) -> np.ndarray:
-        assert self._cell.array is not None
-        return self._cell.array
+        cell = self._cell
+        return cell.array if cell.ahead is None else cell.settle()  # type: ignore[return-value]
 
     def _set(self, array: np.ndarray) -> None:
         """Copies in an array that is known to fit."""

@@ -23,7 +23,7 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation, Tensor, user_line
 from numbatf.ir.views import is_whole
-from numbatf.runtime import unplanned
+from numbatf.runtime import gpus, unplanned
 from numbatf.runtime.plan import Frontier, Machine, Stage, remember
 from numbatf_kernels import threads
 
@@ -72,7 +72,8 @@ def restart_generators() -> None:
     for op in list(MACHINE.generators):
         cell = op.state.get(op)  # type: ignore[attr-defined]
         if isinstance(cell, Cell) and (op.attrs["seed"] or op.attrs["seed2"]):
-            cell.array[2] = 0  # type: ignore[index]
+            cell.settle()[2] = 0
+            cell.version += 1
 
 
 class Recipe(Frontier):
@@ -147,12 +148,12 @@ class Recipe(Frontier):
         """Runs a random op on the stream of these seeds, which all its shapes share."""
         key = self.op.type, self.op.attrs.get("dtype"), seed, seed2
         with _drawing:
-            state = MACHINE.get(self.op, lambda: Cell(self.op, np.zeros(3, np.uint64))).array
-            assert state is not None
-            state[:] = seed % 2**64, seed2 % 2**64, _streams.get(key, 0)
+            cell = MACHINE.get(self.op, lambda: Cell(self.op, np.zeros(3, np.uint64)))
+            cell.settle()[:] = seed % 2**64, seed2 % 2**64, _streams.get(key, 0)
+            cell.version += 1
             results = self.compute(arrays)
             if type(seed2) is not DrawnSeed:
-                _streams[key] = int(state[2])
+                _streams[key] = int(cell.settle()[2])
         return results
 
 
@@ -313,6 +314,8 @@ def execute(definition: Op, arguments: Sequence[Any], attrs: dict[str, Any]) -> 
             parts.append(
                 tuple(arrays[at].flat) if arrays[at].dtype.hasobject else arrays[at].tobytes()
             )
+    if gpus.known:
+        parts.append(EAGER.scopes.devices)
     is_seeded = False
     if attrs:
         is_seeded = "seed2" in attrs and bool(attrs["seed"] or attrs["seed2"])

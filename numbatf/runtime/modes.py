@@ -35,11 +35,12 @@ def executing_eagerly_outside_functions() -> bool:
 def enable_eager_execution(
     config: Any = None, device_policy: Any = None, execution_mode: Any = None
 ) -> None:
-    """From now on ops run as they are called. `config` may limit the threads."""
+    """From now on ops run as they are called. `config` may limit the threads and the GPUs."""
     from numbatf.runtime import executing, settings
 
     if config is not None:
-        executing.MACHINE.thread_limit = settings.Settings.of(config).thread_limit
+        executing.MACHINE.settings = settings.Settings.of(config)
+        executing.MACHINE.thread_limit = executing.MACHINE.settings.thread_limit
     graphs.globally.is_eager = True
 
 

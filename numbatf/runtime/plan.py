@@ -23,8 +23,9 @@ from numbatf.compiler.state import Cell, Outgrown, Resources
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir.folding import FOLD_LIMIT
 from numbatf.ir.values import Constant, Input, Map
-from numbatf.runtime import tracing
+from numbatf.runtime import gpus, tracing
 from numbatf.runtime.prepared import keep_prepared
+from numbatf.runtime.settings import Settings
 from numbatf.runtime.shortcuts import Shortcut
 from numbatf.runtime.waiting import Waits
 from numbatf_kernels import debug, memory, threads
@@ -40,9 +41,10 @@ _BYTE, _BOOL = np.dtype(np.uint8), np.dtype(bool)
 class Machine(Resources):
     """A Session's variables, and the memory and threads that its plans run on."""
 
-    def __init__(self, thread_limit: int | None = None) -> None:
+    def __init__(self, settings: Settings | None = None) -> None:
         super().__init__()
-        self.thread_limit = thread_limit
+        self.settings = settings or Settings()
+        self.thread_limit = self.settings.thread_limit
         self.arenas: list[np.ndarray] = []  # one for each thread that has run at the same time
         self.update_lock = threads.fork_safe(threading.Lock())
         self.waits = Waits()
@@ -236,6 +238,14 @@ class Stage:
         self.is_plain = self._is_bare and self.next is None and not effects.may_restart
         """Whether `run` does all the work, and keeps and returns nothing of what it is given."""
         self._give_away({*fresh, *made, *(place[value] for value in reused)} - kept)
+        self._offload: Any = None
+        if gpus.found():
+            from numbatf.runtime.placement import place_stage
+
+            ops = set(frontier.ops).difference(remaining)
+            self._offload = place_stage(
+                machine.settings, ops, lowering, live, outputs, self._threads
+            )
         self._compile(machine, lowering, live, outputs, rebound, reused)
 
     def _give_away(self, owned: Collection[int]) -> None:
@@ -258,13 +268,15 @@ class Stage:
         rebound: Collection[Cell],
         reused: dict[ir.Value, ir.Value],
     ) -> None:
-        effects = lowering.effects
-        self._tape = tape = Tape(self._threads)
+        effects, offload = lowering.effects, self._offload
+        self._tape = tape = offload.tape if offload else Tape(self._threads)
         tape.any_size = self._reuses_code
         self._failures: Failures = {}
         inputs = {value: tape.expose(tape.scratch(value.shape, value.dtype)) for value in live}
         homes = {
-            cell: tape.fixed(array) for cell, array in effects.arrays.items() if array is not None
+            cell: offload.home(cell, array) if offload else tape.fixed(array)
+            for cell, array in effects.arrays.items()
+            if array is not None
         }
         inputs.update((old, homes[cell]) for cell, old in effects.before.items())
         inputs = {value: span for value, span in inputs.items() if isinstance(value, Input)}
@@ -275,14 +287,18 @@ class Stage:
         ]
         updates += [Update(inputs[old], old, new) for new, old in reused.items() if new is not old]
         roots = [*outputs, *(update.new for update in updates), *effects.checks]
-        prepared = keep_prepared(roots, effects, machine, tape.threads)
+        prepared = {} if offload else keep_prepared(roots, effects, machine, tape.threads)
         inputs.update((value, tape.fixed(kept.array)) for value, kept in prepared.items())
         self._prepared, self._written = list(prepared.values()), list(effects.after)
         for span in emit(
             tape, self._failures, inputs, outputs, updates, effects.checks, effects.may_restart
         ):
             tape.expose(span)
-        self._program = tape.finish() if tape.steps else None
+        self._program = None
+        if tape.steps:
+            written = [cell for cell in self._written if cell not in rebound]
+            self._program = offload.finish(written) if offload else tape.finish()
+        self._settle()
         self._has_loops = bool(self._program and self._program.pauses)
         if debug.level >= debug.PLAN:
             hosts = [f"   host {op.type}  {op.name}" for op in lowering.hosts]
@@ -296,8 +312,15 @@ class Stage:
             epoch = machine.epoch
             if any(cell.array is not array for cell, array in self._storage.items()):
                 return False
+            self._settle()
             self._epoch = epoch
         return self._generation == threads.generation
+
+    def _settle(self) -> None:
+        """Fetches the variables that a GPU has written, if this stage is for the CPU."""
+        if gpus.known and not self._offload:
+            for cell in self._storage:
+                cell.settle()
 
     def _play(self, machine: Machine, arrays: tuple[np.ndarray, ...], trace: Any) -> int:
         program, began = self._program, time.monotonic()

@@ -60,7 +60,7 @@ class Session:
         self._config, self._settings = config, Settings.of(config)
         graph = get_default_graph() if graph is None else graph
         self._graph = globally.graph if graph.is_eager else graph
-        self._machine: Machine | None = Machine(self._settings.thread_limit)
+        self._machine: Machine | None = Machine(self._settings)
         self._machine.waits.timeout_in_ms = self._settings.timeout_in_ms
         # Threads that work ahead for a Session must end even if it is dropped, and not closed.
         weakref.finalize(self, self._machine.waits.cancel).atexit = False

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from numbatf.graph import errors
 from numbatf.graph.devices import DeviceSpec
 from numbatf.graph.tensor import Operation
+from numbatf.runtime import gpus
 from numbatf_kernels import threads
 
 _TASK = "/job:localhost/replica:0/task:0"
@@ -21,6 +22,7 @@ class DeviceAttributes(NamedTuple):
     device_type: str
     memory_limit_bytes: int
     incarnation: int
+    physical_device_desc: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Settings:
     places_pruned: bool = False
     adds_shapes: bool = False
     timeout_in_ms: int = 0
+    most_gpus: int | None = None
+    gpu_numbers: tuple[int, ...] | None = None
 
     @classmethod
     def of(cls, config: Any) -> "Settings":
@@ -48,7 +52,7 @@ class Settings:
             raise errors.InvalidArgumentError(
                 None, None, "device_count must leave at least one CPU"
             )
-        return cls(
+        settings = cls(
             min(wanted, threads.available()) if wanted > 0 else None,
             cpus,
             config.allow_soft_placement,
@@ -56,13 +60,33 @@ class Settings:
             config.graph_options.place_pruned_graph,
             config.graph_options.infer_shapes,
             config.operation_timeout_in_ms,
+            config.device_count.get("GPU"),
+            _gpu_numbers(config.gpu_options.visible_device_list),
         )
+        if (fraction := config.gpu_options.per_process_gpu_memory_fraction) > 0:
+            for device in settings.gpus():
+                device.limit = int(fraction * device.total_bytes)
+        return settings
+
+    def gpus(self) -> list[Any]:
+        """The GPUs that ops may use, in the order of their numbers."""
+        if self.most_gpus == 0:
+            return []
+        found = gpus.found()
+        numbers = self.gpu_numbers or range(len(found))
+        return [found[at] for at in numbers if at not in gpus.hidden][: self.most_gpus]
 
     def devices(self) -> list[DeviceAttributes]:
-        return [
+        found = [
             DeviceAttributes(f"{_TASK}/device:CPU:{at}", "CPU", _NOMINAL_MEMORY, os.getpid())
             for at in range(self.cpus)
         ]
+        for at, gpu in enumerate(self.gpus()):
+            capability = "{}.{}".format(*gpu.capability)
+            description = f"device: {at}, name: {gpu.name}, compute capability: {capability}"
+            name, memory = f"{_TASK}/device:GPU:{at}", gpu.limit or gpu.total_bytes
+            found.append(DeviceAttributes(name, "GPU", memory, os.getpid(), description))
+        return found
 
     def place(self, ops: Iterable[Operation]) -> None:
         """Checks that each op's device exists, and prints it if that was asked for."""
@@ -70,8 +94,14 @@ class Settings:
         for op in ops:
             if op.device not in chosen:
                 chosen[op.device] = self._choose(op)
-            if self.logs_placement:
+            # With a GPU, where an op runs is known only once it is planned.
+            if self.logs_placement and not gpus.found():
                 print(f"{op.name}: ({op.type}): {chosen[op.device]}")
+
+    def log(self, op: Operation, gpu: Any) -> None:
+        """Prints that an op was planned for a GPU, or else for the CPU."""
+        device = "CPU:0" if gpu is None else f"GPU:{self.gpus().index(gpu)}"
+        print(f"{op.name}: ({op.type}): {_TASK}/device:{device}")
 
     def _choose(self, op: Operation) -> str:
         names, asked = [device.name for device in self.devices()], DeviceSpec.from_string(op.device)
@@ -87,6 +117,18 @@ class Settings:
             f"Cannot assign a device for operation {op.name}: it was explicitly assigned to "
             f"{op.device} but available devices are [ {', '.join(names)} ].{advice}",
         )
+
+
+def _gpu_numbers(text: str) -> tuple[int, ...] | None:
+    """A visible_device_list, which is not looked at where there is no GPU."""
+    count = len(gpus.found()) if text else 0
+    if not count:
+        return None
+    parts = [part.strip() for part in text.split(",")]
+    if len(set(parts)) < len(parts) or not set(parts) <= set(map(str, range(count))):
+        message = f"visible_device_list must list distinct numbers below {count}, but is {text!r}"
+        raise errors.InvalidArgumentError(None, None, message)
+    return tuple(map(int, parts))
 
 
 def refuse(**options: Any) -> None:

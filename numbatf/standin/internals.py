@@ -20,6 +20,7 @@ def list_local_devices(session_config: Any = None) -> list[Any]:
                 device_type=device.device_type,
                 memory_limit=device.memory_limit_bytes,
                 incarnation=device.incarnation,
+                physical_device_desc=device.physical_device_desc,
             )
             for device in session.list_devices()
         ]

@@ -16,6 +16,7 @@ from numbatf.graph import dtypes, errors
 from numbatf.graph.defaults import get_default_session, stacks
 from numbatf.graph.graph import Graph, get_default_graph, reset_default_graph
 from numbatf.runtime.session import Session
+from numbatf.runtime.settings import Settings
 from numbatf.support.testing import get_temp_dir
 
 _SEED = 87654321
@@ -297,7 +298,7 @@ class TestCase(absltest.TestCase):
 
 
 def _new_session(graph: Graph | None, config: Any, force_gpu: bool) -> Session:
-    if force_gpu:
+    if force_gpu and not Settings.of(config).gpus():
         raise errors.InvalidArgumentError(None, None, "force_gpu is set, but there is no GPU")
     return Session(graph=graph, config=config)
 

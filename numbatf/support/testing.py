@@ -15,6 +15,7 @@ from unittest import mock
 from absl.testing import absltest
 
 import numbatf
+from numbatf.runtime.settings import Settings
 from numbatf.support import logs
 
 
@@ -43,8 +44,9 @@ def gpu_device_name() -> str:
 
 
 def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
-    """Whether a Session can use a GPU."""
-    return bool(gpu_device_name())
+    """Whether a Session can use a GPU, perhaps of at least a (major, minor) capability."""
+    least = tuple(min_cuda_compute_capability or ())
+    return any(gpu.capability >= least for gpu in Settings().gpus())
 
 
 def is_built_with_cuda() -> bool:

@@ -29,28 +29,40 @@ def call(
     results: Sequence[tuple[Shape, np.dtype]],
     *options: Hashable,
     thread_limit: int | None = None,
+    device: Any = None,
 ) -> list[np.ndarray]:
     """The (shape, dtype) `results` of `routine(tape, *inputs, *results, *options)`.
 
     The inputs are C-ordered and aligned. The routine is not called if every result is empty.
+    A `device` is a GPU to run it on.
     """
     outputs = [np.empty(shape, dtype) for shape, dtype in results]
     if any(out.size for out in outputs):
         arrays = (*inputs, *outputs)
-        kinds = tuple([(array.shape, array.dtype) for array in arrays])
-        program = _program(routine, kinds, options, thread_limit, threads.generation)
+        kinds = len(inputs), *[(array.shape, array.dtype) for array in arrays]
+        program = _program(routine, kinds, options, thread_limit, threads.generation, device)
         program.play((memory.aligned_empty((program.arena_size,), BYTE), *arrays))
     return outputs
 
 
 @functools.lru_cache(maxsize=128)
 def _program(
-    routine: Callable[..., None], kinds: Any, options: Any, limit: int | None, generation: int
+    routine: Callable[..., None],
+    kinds: Any,
+    options: Any,
+    limit: int | None,
+    generation: int,
+    device: Any,
 ) -> Program:
     if limit is not None and limit < 1:
         raise ValueError(f"thread_limit must be positive, not {limit}")
     tape = Tape(limit)
-    routine(tape, *(tape.expose(tape.scratch(*kind)) for kind in kinds), *options)
+    if device is not None:
+        from numbatf_kernels.cuda.routines import new_tape
+
+        tape = new_tape(device, limit)
+    given, spans = kinds[0], [tape.expose(tape.scratch(*kind)) for kind in kinds[1:]]
+    tape.apply(routine, spans[:given], spans[given:], options)
     return tape.finish()
 
 

@@ -18,6 +18,7 @@ def edit_distance(
     normalize: bool = True,
     *,
     thread_limit: int | None = None,
+    device: Any = None,
 ) -> np.ndarray:
     """The Levenshtein distances, as float32, between two sets of sequences of any dtype.
 
@@ -36,6 +37,7 @@ def edit_distance(
         [(shape, FLOAT32), ((2,), BOOL)],
         bool(normalize),
         thread_limit=thread_limit,
+        device=device,
     )
     if not (valid[0] and valid[1]):
         what = "truth" if valid[0] else "hypothesis"

@@ -36,8 +36,10 @@ def _(*inputs: Any) -> Shape:
 
 @EDIT_DISTANCE.host
 def _(*arrays: np.ndarray, normalize: bool, context: Context) -> np.ndarray:
-    limit = thread_limit(context)
-    return numbatf_kernels.edit_distance(arrays[:3], arrays[3:], normalize, thread_limit=limit)
+    limit, gpu = thread_limit(context), getattr(context, "gpu", None)
+    return numbatf_kernels.edit_distance(
+        arrays[:3], arrays[3:], normalize, thread_limit=limit, device=gpu
+    )
 
 
 def edit_distance(

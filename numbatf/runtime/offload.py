@@ -1,0 +1,96 @@
+"""Plays a stage on a GPU, where its variables stay from run to run.
+
+A variable keeps its array on the host. That goes out of date when a GPU writes the variable, and
+is brought up to date only when the host next needs it.
+"""
+
+import contextlib
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from numbatf.compiler.state import Cell, Resources
+from numbatf.graph import errors
+from numbatf_kernels.cuda.device import Device, DeviceError
+from numbatf_kernels.cuda.routines import new_tape
+from numbatf_kernels.memory import Span
+
+
+@contextlib.contextmanager
+def turn(device: Device) -> Iterator[None]:
+    """The device's turn, in which a failure of its driver is one of TensorFlow's errors."""
+    try:
+        with device.turn():
+            yield
+    except DeviceError as error:
+        raise errors.InternalError(None, None, f"{device.name}: {error}") from None
+
+
+class Mirror:
+    """A variable's twin on one GPU. Unless it is its cell's `ahead`, it holds `version`."""
+
+    def __init__(self, device: Device, array: np.ndarray) -> None:
+        self.device, self.array, self.version = device, array, -1
+        with turn(device):
+            self.memory = device.allocate(array.nbytes)
+
+    def send_home(self, cell: Cell) -> None:
+        with turn(self.device):
+            if cell.ahead is self:
+                self.device.download(self.array, self.memory.address)
+                self.version, cell.ahead = cell.version, None
+
+
+class Offload:
+    """Stands for a stage's tape while that is written, and then for its program."""
+
+    arena_size = 0  # on the host
+
+    def __init__(self, device: Device, thread_limit: int) -> None:
+        self.device, self.tape = device, new_tape(device, thread_limit)
+        self._mirrors: dict[Cell, Mirror] = {}
+
+    def home(self, cell: Cell, array: np.ndarray) -> Span:
+        if array.dtype.hasobject or not array.size:  # no step names these
+            return self.tape.fixed(array)
+        with turn(self.device):
+            mirror = cell.mirrors.get(self.device)
+            if mirror is None or mirror.array is not array:
+                mirror = cell.mirrors[self.device] = Mirror(self.device, array)
+        self._mirrors[cell] = mirror
+        return self.tape.resident(array, mirror.memory)
+
+    def finish(self, written: Collection[Cell]) -> "Offload":
+        self._written = [(cell, self._mirrors[cell]) for cell in written if cell in self._mirrors]
+        with turn(self.device):
+            self._program = self.tape.finish()
+        self.titles = self._program.titles
+        return self
+
+    def play(self, arrays: tuple[np.ndarray, ...]) -> int:
+        with self._variables():
+            return self._program.play(arrays)
+
+    def time(self, arrays: tuple[np.ndarray, ...]) -> tuple[int, np.ndarray]:
+        with self._variables():
+            return self._program.time(arrays)
+
+    @contextlib.contextmanager
+    def _variables(self) -> Iterator[None]:
+        # Before this device's turn, so that two devices never wait for each other.
+        for cell, mirror in self._mirrors.items():
+            if cell.ahead is not mirror:
+                cell.settle()
+        with turn(self.device):
+            for cell, mirror in self._mirrors.items():
+                if cell.ahead is not mirror and mirror.version != cell.version:
+                    mirror.version = cell.version
+                    self.device.upload(mirror.memory.address, mirror.array)
+            for cell, mirror in self._written:
+                if cell.ahead is not mirror and cell.array is mirror.array:
+                    cell.ahead = mirror
+                    Resources.epoch += 1  # which makes the CPU's stages look at their variables
+            yield
+
+    def __str__(self) -> str:
+        return str(self._program)
