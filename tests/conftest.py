@@ -13,6 +13,8 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     # Threads that spin while they wait would starve the other workers.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
+RECORDED_WITHOUT_A_GPU = ("formats-placement]",)
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.register_profile("brief", settings.get_profile("quick"), max_examples=12)
 settings.register_profile("long", deadline=None, max_examples=1000, database=None)
@@ -27,6 +29,26 @@ def pytest_addoption(parser):
         metavar="PYTHON",
         help="a Python that has TensorFlow, to ask in place of the recorded results",
     )
+    parser.addoption("--gpu", action="store_true", help="run every plan on a GPU, or else skip")
+
+
+def pytest_configure(config):
+    # Otherwise the results must not depend on whether this machine has a card.
+    os.environ["NUMBATF_DEVICE"] = "gpu" if config.getoption("--gpu") else "cpu"
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--gpu"):
+        from numbatf.runtime import gpus
+
+        has_gpu = bool(gpus.found())
+        if has_gpu and not gpus.is_usable(gpus.found()[0]):
+            raise pytest.UsageError("the GPU failed its self-check")
+        for item in items:
+            if not has_gpu:
+                item.add_marker(pytest.mark.skip(reason="there is no GPU"))
+            elif item.name.endswith(RECORDED_WITHOUT_A_GPU):
+                item.add_marker(pytest.mark.skip(reason="it expects there to be no GPU"))
 
 
 @pytest.fixture(autouse=True)

@@ -80,7 +80,7 @@ def _if_it_gains(
 
 
 def _spec(op: Operation) -> DeviceSpec:
-    """What an op leaves open is filled in by the eager `tf.device` blocks around its call."""
+    """What an op leaves open is filled in by the eager device blocks around its call."""
     spec = DeviceSpec.from_string(op.device)
     blocks = EAGER.scopes.devices if get_default_graph().is_eager else ()
     for block in reversed(blocks):

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from llvmlite import ir
-from numba.cuda.extending import register_jitable
 
 from numbatf_kernels.codegen.simd import BOOL, BYTE, Vec, llvm_type
 
@@ -14,6 +13,7 @@ Array: TypeAlias = Any
 """Within a kernel, a flat array: on a card, a bare pointer."""
 F = TypeVar("F", bound=Callable[..., Any])
 
+HELPERS: set[Callable[..., Any]] = set()
 _GLOBAL = ir.PointerType(addrspace=1)
 
 
@@ -51,7 +51,8 @@ def kernel(make: Callable[..., Callable[..., None]]) -> Callable[..., Kernel]:
 
 def helper(function: F) -> F:
     """Lets kernels call a function. It must not use `cuda`, as the simulator calls it as it is."""
-    return register_jitable(function)
+    HELPERS.add(function)
+    return function
 
 
 def read(address: Vec, dtype: np.dtype) -> Vec:

@@ -5,7 +5,7 @@ import functools
 import itertools
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -93,6 +93,34 @@ class _Checked:
         self._array[at if at >= 0 else self._array.size] = value
 
 
+def _in_turns(function: Any) -> Callable[..., None]:
+    """A kernel whose threads run one at a time, from barrier to barrier.
+
+    That exposes a missing barrier. And left to race, the simulator's threads may each make their
+    own copy of a shared array.
+    """
+    turn = threading.Lock()
+
+    def run(*arguments: Any) -> None:
+        thread: Any = threading.current_thread()
+        wait = thread.syncthreads
+
+        def barrier() -> None:
+            turn.release()
+            try:
+                wait()
+            finally:
+                turn.acquire()
+
+        thread.syncthreads = barrier
+        with turn, np.errstate(all="ignore"):  # a card does not warn of an overflow
+            function(*arguments)
+
+    wrapper = functools.partial(run)
+    vars(wrapper)["__globals__"] = function.__globals__  # where the simulator puts its own `cuda`
+    return wrapper
+
+
 def _simulate(code: Kernel, launch: Launch, words: Sequence[int]) -> None:
     rest, sizes, function = iter(words), iter(launch.sizes), code.make(*code.options)
 
@@ -104,10 +132,7 @@ def _simulate(code: Kernel, launch: Launch, words: Sequence[int]) -> None:
         items = itertools.islice(rest, kind[1])
         return tuple(items) if kind[0] is tuple else kind[0](*items)
 
-    # A card does not warn of an overflow. The simulator puts its own `cuda` among the globals.
-    quiet = functools.partial(np.errstate(all="ignore")(function))
-    vars(quiet)["__globals__"] = function.__globals__
-    simulated = FakeCUDAKernel(quiet, device=False)[launch.blocks, launch.threads]
+    simulated = FakeCUDAKernel(_in_turns(function), device=False)[launch.blocks, launch.threads]
     with _one_launch:
         # The simulator spins at a barrier, where it would hold the GIL for 5 ms each time.
         interval = sys.getswitchinterval()

@@ -3,6 +3,7 @@
 import functools
 import importlib.metadata
 import re
+from types import FunctionType
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -17,7 +18,7 @@ from numba.cuda import types
 from numbatf_kernels import debug
 from numbatf_kernels.codegen import cache, native, simd
 from numbatf_kernels.codegen.simd import INT64, UINT32, Vec
-from numbatf_kernels.cuda.code import Formula, Kernel, describe
+from numbatf_kernels.cuda.code import HELPERS, Formula, Kernel, describe
 
 OLDEST = 7, 5
 """All PTX is for this compute capability, so every card gets the PTX that the tests compile."""
@@ -71,7 +72,7 @@ def _versions() -> list[str]:
 
 def _kernel_ptx(code: Kernel) -> str:
     text, _ = cuda.compile(
-        code.make(*code.options),
+        _with_helpers(code.make(*code.options)),
         tuple(map(_numba_type, code.signature)),
         device=False,
         abi="numba",
@@ -81,6 +82,15 @@ def _kernel_ptx(code: Kernel) -> str:
         launch_bounds=MOST_THREADS,
     )
     return str(text)
+
+
+def _with_helpers(function: Any) -> FunctionType:
+    """A copy that calls device functions. Unless they are inlined, Numba asks for a card."""
+    names = dict(function.__globals__)
+    for name in function.__code__.co_names:
+        if isinstance(names.get(name), FunctionType) and names[name] in HELPERS:
+            names[name] = cuda.jit(_with_helpers(names[name]), device=True, inline="always")
+    return FunctionType(function.__code__, names, closure=function.__closure__)
 
 
 def _numba_type(kind: Any) -> Any:
