@@ -13,7 +13,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     # Threads that spin while they wait would starve the other workers.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
-RECORDED_WITHOUT_A_GPU = ("formats-placement]",)
+RECORDED_WITHOUT_A_GPU = ("[formats-placement]",)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.register_profile("brief", settings.get_profile("quick"), max_examples=12)

@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING
 
 from numba import config
 
+from numbatf_kernels import threads
+
 if TYPE_CHECKING:
     from numbatf_kernels.cuda.device import Device
 
 _DRIVER = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
-_lock = threading.RLock()
+_lock = threads.fork_safe(threading.RLock())
 _usable: dict[Device, bool] = {}
 
 known: list[Device] | None = None

@@ -11,6 +11,7 @@ import numpy as np
 
 from numbatf.compiler.state import Cell, Resources
 from numbatf.graph import errors
+from numbatf.runtime.waiting import Waits
 from numbatf_kernels.cuda.device import Device, DeviceError
 from numbatf_kernels.cuda.routines import new_tape
 from numbatf_kernels.memory import Span
@@ -45,9 +46,10 @@ class Offload:
     """Stands for a stage's tape while that is written, and then for its program."""
 
     arena_size = 0  # on the host
+    pauses: frozenset[int] = frozenset()
 
-    def __init__(self, device: Device, thread_limit: int) -> None:
-        self.device, self.tape = device, new_tape(device, thread_limit)
+    def __init__(self, device: Device, thread_limit: int, waits: Waits) -> None:
+        self.device, self.tape, self._waits = device, new_tape(device, thread_limit), waits
         self._mirrors: dict[Cell, Mirror] = {}
 
     def home(self, cell: Cell, array: np.ndarray) -> Span:
@@ -64,7 +66,7 @@ class Offload:
         self._written = [(cell, self._mirrors[cell]) for cell in written if cell in self._mirrors]
         with turn(self.device):
             self._program = self.tape.finish()
-        self.titles = self._program.titles
+        self.titles, self._program.watch = self._program.titles, self._waits.check
         return self
 
     def play(self, arrays: tuple[np.ndarray, ...]) -> int:
@@ -83,9 +85,9 @@ class Offload:
                 cell.settle()
         with turn(self.device):
             for cell, mirror in self._mirrors.items():
-                if cell.ahead is not mirror and mirror.version != cell.version:
-                    mirror.version = cell.version
+                if cell.ahead is not mirror and mirror.version != (version := cell.version):
                     self.device.upload(mirror.memory.address, mirror.array)
+                    mirror.version = version
             for cell, mirror in self._written:
                 if cell.ahead is not mirror and cell.array is mirror.array:
                     cell.ahead = mirror

@@ -14,6 +14,7 @@ from numbatf.ir.values import Call, Check, Result, Value, ancestry
 from numbatf.runtime import gpus
 from numbatf.runtime.offload import Offload
 from numbatf.runtime.settings import Settings
+from numbatf.runtime.waiting import Waits
 from numbatf_kernels.cpu import conv, matmul
 from numbatf_kernels.cuda.device import Device
 from numbatf_kernels.cuda.routines import ROUTINES
@@ -33,6 +34,7 @@ def place_stage(
     live: Sequence[Value],
     outputs: Sequence[Value],
     threads: int,
+    waits: Waits,
 ) -> Offload | None:
     """What plays a stage's tape on a GPU, or None if the CPU is to. It places the host ops too."""
     effects, ops = lowering.effects, sorted(ops, key=lambda op: op._id)
@@ -45,7 +47,7 @@ def place_stage(
         context.gpu = _requested(settings, [op]) if op.type == "EditDistance" else None
     for op in ops if settings.logs_placement else ():
         settings.log(op, lowering.hosts[op][0].gpu if op in lowering.hosts else device)
-    return None if device is None else Offload(device, threads)
+    return None if device is None else Offload(device, threads, waits)
 
 
 def _requested(settings: Settings, ops: Iterable[Operation]) -> Device | None:

@@ -244,7 +244,7 @@ class Stage:
 
             ops = set(frontier.ops).difference(remaining)
             self._offload = place_stage(
-                machine.settings, ops, lowering, live, outputs, self._threads
+                machine.settings, ops, lowering, live, outputs, self._threads, machine.waits
             )
         self._compile(machine, lowering, live, outputs, rebound, reused)
 

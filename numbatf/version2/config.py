@@ -4,8 +4,8 @@ import contextlib
 from typing import Any, NamedTuple
 
 from numbatf.graph.devices import DeviceSpec
+from numbatf.runtime import gpus
 from numbatf.runtime.executing import MACHINE
-from numbatf.runtime.settings import Settings
 from numbatf_kernels import threads
 
 
@@ -39,14 +39,16 @@ _options: dict[str, Any] = {}
 
 def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
     """The devices of this machine, or those of one type, such as "GPU"."""
-    specs = [DeviceSpec.from_string(device.name) for device in Settings().devices()]
+    names = [("CPU", 0), *(("GPU", at) for at in range(len(gpus.found())))]
     return [
-        PhysicalDevice(
-            f"/physical_device:{spec.device_type}:{spec.device_index}", str(spec.device_type)
-        )
-        for spec in specs
-        if device_type in (None, spec.device_type)
+        PhysicalDevice(f"/physical_device:{kind}:{at}", kind)
+        for kind, at in names
+        if device_type in (None, kind)
     ]
+
+
+def _gpu(device: PhysicalDevice) -> Any:
+    return gpus.found()[list_physical_devices("GPU").index(device)]
 
 
 def _known(device: Any) -> PhysicalDevice:
@@ -67,6 +69,7 @@ def set_visible_devices(devices: Any, device_type: str | None = None) -> None:
         raise ValueError(f"The devices must be of the type {device_type}, but are {devices}")
     _hidden.update(list_physical_devices(device_type))
     _hidden.difference_update(shown)
+    gpus.hidden = {at for at, gpu in enumerate(list_physical_devices("GPU")) if gpu in _hidden}
 
 
 def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
@@ -93,6 +96,8 @@ def set_logical_device_configuration(device: Any, logical_devices: Any) -> None:
     if any((part.memory_limit is None) != is_cpu for part in logical_devices):
         raise ValueError("Each part of a GPU needs a memory_limit, and no part of a CPU takes one")
     _parts[device] = list(logical_devices)
+    if not is_cpu:
+        _gpu(device).limit = int(sum(part.memory_limit for part in logical_devices) * 2**20)
 
 
 def get_memory_growth(device: Any) -> bool | None:
@@ -109,8 +114,26 @@ def set_memory_growth(device: Any, enable: bool) -> None:
 
 def get_device_details(device: Any) -> dict[str, Any]:
     """What is known of a device. Nothing is of a CPU."""
-    _known(device)
-    return {}
+    if _known(device).device_type == "CPU":
+        return {}
+    return {"device_name": _gpu(device).name, "compute_capability": _gpu(device).capability}
+
+
+def _named_gpu(device: str) -> Any:
+    spec, visible = DeviceSpec.from_string(device), get_visible_devices("GPU")
+    if spec.device_type != "GPU" or spec.device_index not in range(len(visible)):
+        raise ValueError(f"Memory is counted only on a GPU, and there is none called {device!r}")
+    return _gpu(visible[spec.device_index])
+
+
+def get_memory_info(device: str) -> dict[str, int]:
+    """The "current" and "peak" bytes that numbatf holds on a GPU such as "GPU:0"."""
+    return {"current": _named_gpu(device).used, "peak": _named_gpu(device).peak}
+
+
+def reset_memory_stats(device: str) -> None:
+    """Makes a GPU's peak its current use."""
+    _named_gpu(device).peak = _named_gpu(device).used
 
 
 def get_intra_op_parallelism_threads() -> int:
@@ -170,8 +193,10 @@ def tensor_float_32_execution_enabled() -> bool:
 
 
 def enable_tensor_float_32_execution(enabled: bool) -> None:
-    """A permission that numbatf does not use: float32 products keep all their bits."""
+    """Lets cuBLAS round the inputs of float32 products to 10 bits. Until it is called, none is."""
     _options["tensor_float_32"] = enabled
+    for gpu in gpus.found():
+        gpu.allows_tf32 = bool(enabled)
 
 
 def enable_op_determinism() -> None:

@@ -34,11 +34,8 @@ class Product(NamedTuple):
 
 
 class Blas:
-    allows_tf32 = False
-    """Whether float32 products that are planned from now on may round their inputs to 10 bits."""
-
     def __init__(self, library: Any, device: Device, stream: int) -> None:
-        self._library, self._handle = library, library.create()
+        self._library, self._device, self._handle = library, device, library.create()
         self._workspace = device.allocate(_WORKSPACE)
         library.set_stream(self._handle, stream)  # which drops the workspace, so it goes first
         library.set_workspace(self._handle, self._workspace.address, _WORKSPACE)
@@ -47,7 +44,8 @@ class Blas:
         library, (a, b, c) = self._library, addresses
         is_single = product.dtype == np.float32
         multiply = library.sgemm_strided_batched if is_single else library.dgemm_strided_batched
-        mode = library.Math.TF32_TENSOR_OP_MATH if self.allows_tf32 else library.Math.DEFAULT_MATH
+        modes = library.Math
+        mode = modes.TF32_TENSOR_OP_MATH if self._device.allows_tf32 else modes.DEFAULT_MATH
         forms = [
             library.Operation.T if matrix.is_transposed else library.Operation.N
             for matrix in (product.a, product.b)

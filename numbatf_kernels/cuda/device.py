@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from numbatf_kernels import threads
 from numbatf_kernels.cuda.code import Formula, Kernel
 
 Action: TypeAlias = Callable[[], Any]
@@ -54,8 +55,10 @@ class Device(abc.ABC):
     def __init__(self) -> None:
         self.limit: int | None = None
         """How many bytes may be in use."""
+        self.allows_tf32 = False
+        """Whether cuBLAS may round the inputs of float32 products, from now on, to 10 bits."""
         self.used = self.peak = 0
-        self._lock = threading.RLock()
+        self._lock = threads.fork_safe(threading.RLock())
         self._arena: Memory | None = None
         self._constants: weakref.WeakValueDictionary[int, Memory] = weakref.WeakValueDictionary()
         # The collector may run at any time, even within a capture, where nothing may be freed.

@@ -4,7 +4,7 @@ import functools
 import itertools
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +53,7 @@ class GpuProgram:
     """
 
     arena_size = 0  # on the host
+    pauses: frozenset[int] = frozenset()
 
     def __init__(
         self,
@@ -68,6 +69,8 @@ class GpuProgram:
         self._offsets, self._size = memory.place(lives)
         self._base: int | None = None
         self._stopped = threading.local()
+        self.watch: Callable[[float], None] = lambda began: None
+        """Is called at each jump with the `time.monotonic` of the play's start, and may raise."""
         cuts = {0, len(steps), *(step.target for step in steps if step.target != STOP)}
         for at, step in enumerate(steps):
             if isinstance(step.code, Jump | OnHost):
@@ -102,24 +105,29 @@ class GpuProgram:
             self._bind(device.arena(self._size))
             for buffer in self._sent:
                 device.upload(self._address(Address(buffer, 0)), arrays[buffer.slot or 0])
-            now = 0
+            now, began = 0, time.monotonic()
             while now < len(self.steps):
-                if nanos is None:
-                    jumps, following = self._stretches[now](), self._stops[now]
-                else:
-                    began = time.perf_counter_ns()
-                    jumps, following = self._actions[now](), now + 1
-                    device.synchronize()
-                    nanos[now] += time.perf_counter_ns() - began
-                if jumps is True and self.steps[now].target == STOP:
-                    jump: Any = self.steps[now].code
-                    self._stopped.evidence = {span: self._read(span) for span in jump.evidence}
+                jumps = self._stretches[now]() if nanos is None else self._timed(now, nanos)
+                step: Any = self.steps[now]
+                if jumps is not True:
+                    now = self._stops[now] if nanos is None else now + 1
+                elif step.target == STOP:
+                    self._stopped.evidence = {span: self._read(span) for span in step.code.evidence}
                     return now
-                now = self.steps[now].target if jumps is True else following
+                else:
+                    self.watch(began)
+                    now = step.target
             for buffer in self._fetched:
                 device.download(arrays[buffer.slot or 0], self._address(Address(buffer, 0)))
             device.synchronize()
         return STOP
+
+    def _timed(self, now: int, nanos: np.ndarray) -> Any:
+        began = time.perf_counter_ns()
+        outcome = self._actions[now]()
+        self.device.synchronize()
+        nanos[now] += time.perf_counter_ns() - began
+        return outcome
 
     def _bind(self, base: int) -> None:
         """Fills in the steps' addresses, if the arena is not where it was."""

@@ -91,6 +91,9 @@ class GpuTape(Tape):
     def branch(self, flag: Span, on: bool, title: str, keeps: Sequence[Span] = ()) -> Step:
         return self.add(Jump(on, keeps), [flag.at(), *(span.at() for span in keeps)], title)
 
+    def pause(self) -> None:
+        """Needs no step, as Python makes every jump."""
+
     def apply(
         self,
         routine: Callable[..., None],
