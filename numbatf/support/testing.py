@@ -39,8 +39,7 @@ def test_src_dir_path(relative_path: str) -> str:
 
 def gpu_device_name() -> str:
     """The name of the first GPU that a Session can use, or "" if there is none."""
-    with numbatf.Session(graph=numbatf.Graph()) as session:
-        return next((item.name for item in session.list_devices() if item.device_type == "GPU"), "")
+    return "/device:GPU:0" if Settings().gpus() else ""
 
 
 def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:

@@ -23,7 +23,8 @@ def build(name):
     outputs = tf.nest.flatten(function(*tensors))
     if gradients:
         floats = [y for y in outputs if y.dtype.is_floating]
-        weights = [random.normal(size=y.shape.as_list()).astype(y.dtype.name) for y in floats]
+        ramps = [tf.cast(tf.range(tf.size(y)) % 7, y.dtype) - 2.5 for y in floats]
+        weights = [tf.reshape(ramp, tf.shape(y)) for ramp, y in zip(ramps, floats, strict=True)]
         found = tf.gradients(floats, [x for x in tensors if x.dtype.is_floating], weights)
         outputs += [tf.convert_to_tensor(dx) for dx in found if dx is not None]
     return outputs, dict(zip(tensors, arrays, strict=True))

@@ -146,7 +146,7 @@ class Driver:
 
 
 def cublas(mock):
-    """The part of nvmath.bindings.cublas that is used, by the BLAS's own definition of a product."""
+    """What is used of nvmath.bindings.cublas, by the BLAS's own definition of a product."""
     library = types.SimpleNamespace(
         Math=enum.IntEnum("Math", {"DEFAULT_MATH": 0, "TF32_TENSOR_OP_MATH": 3}),
         Operation=enum.IntEnum("Operation", {"N": 0, "T": 1}),

@@ -74,6 +74,7 @@ def assert_compiles(code):
     text = toolchain.ptx(code)
     image, report = toolchain.assemble(text, "sm_90")
     assert image.startswith(b"\x7fELF") and "for 'sm_90'" in report
+    assert re.search(r"\.entry\s+([\w$]+)", text)[1].encode() + b"\0" in image
     assert set(re.findall(r"(\d+) bytes spill", report)) == {"0"}, report
     # A launch passes one 64-bit word for each of these, and nothing else.
     kinds = [int] * code.arity if isinstance(code, Formula) else code.signature
