@@ -123,7 +123,7 @@ def _named_gpu(device: str) -> Any:
     spec, visible = DeviceSpec.from_string(device), get_visible_devices("GPU")
     if spec.device_type != "GPU" or spec.device_index not in range(len(visible)):
         raise ValueError(f"Memory is counted only on a GPU, and there is none called {device!r}")
-    return _gpu(visible[spec.device_index])
+    return _gpu(visible[spec.device_index or 0])
 
 
 def get_memory_info(device: str) -> dict[str, int]:

@@ -35,7 +35,7 @@ def _combine(how: int, total: Any, x: Any) -> Any:
 
 
 @helper
-def _source(picks: Array, row: int, height: int, is_picked: int) -> int:
+def _source(picks: Array, row: int, height: int, is_picked: int) -> Any:
     return min(max(np.int64(picks[row]), 0), height - 1) if is_picked else row
 
 

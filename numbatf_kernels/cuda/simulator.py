@@ -83,7 +83,7 @@ class _Checked:
     """An array as a kernel sees it, except that an index outside it raises, even a negative one."""
 
     def __init__(self, address: int, size: int, dtype: np.dtype) -> None:
-        raw = (ctypes.c_char * (size * dtype.itemsize)).from_address(address)
+        raw: Any = (ctypes.c_char * (size * dtype.itemsize)).from_address(address)
         self._array = np.frombuffer(raw, dtype)
 
     def __getitem__(self, at: int) -> Any:

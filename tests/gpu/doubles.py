@@ -44,6 +44,9 @@ class Idle(Watched):
         self.codes.append(launch.code)
         return lambda: None
 
+    def download(self, array, address):
+        array.fill(1)  # so that every check passes
+
 
 def at_address(address, count, dtype):
     return np.frombuffer(

@@ -1,6 +1,7 @@
 """Every GPU kernel agrees with the CPU on the simulator, and compiles for an H100."""
 
 import importlib
+import inspect
 import pkgutil
 import re
 
@@ -96,9 +97,8 @@ def test_the_formulas_are_the_cpus_and_compile(gpu, dtype):
         assert_compiles(code)
 
 
-def test_every_kernel_compiles_without_spills(plug_in, monkeypatch):
+def test_every_kernel_compiles_without_spills(plug_in):
     card = plug_in(Idle())
-    monkeypatch.setattr("numbatf_kernels.cuda.player._jumps", lambda *arguments: False)
     for name in cases.CASES:
         cases.run(name, "/gpu:0")
     with tf.device("/gpu:0"), tf.Session() as session:  # past a card's thresholds
@@ -114,7 +114,7 @@ def test_every_kernel_compiles_without_spills(plug_in, monkeypatch):
         item.__wrapped__
         for module in modules
         for item in vars(module).values()
-        if getattr(item, "__code__", None) and item.__code__.co_qualname.startswith("kernel.")
+        if inspect.isfunction(item) and item.__code__.co_qualname.startswith("kernel.")
     }
     assert {make for make, _ in kernels} == written
     for code in *kernels.values(), *{code for code in card.codes if isinstance(code, Formula)}:
