@@ -166,3 +166,15 @@ def test_a_checkpoint_restores_adapted_bins(v2, tmp_path):
     path = tf.train.Checkpoint(layer=adapted).write(str(tmp_path / "bins"))
     tf.train.Checkpoint(layer=fresh).restore(path)
     np.testing.assert_array_equal(fresh(np.array([2.5, 3.5])), [0, 1])
+
+
+def test_keras_3s_spellings_are_taken(v2):
+    assert layers.LeakyReLU(negative_slope=0.5)(-ones(1)).numpy() == -0.5
+    assert layers.LSTM(2, use_cudnn="auto", seed=1).cell.seed == 1
+    assert layers.Dense(2, lora_rank=None).units == 2
+    with pytest.raises(TypeError, match="lora_rank"):
+        layers.Dense(2, lora_rank=4)
+    attention, x = layers.MultiHeadAttention(1, 2, flash_attention=None), ones(1, 2, 3)
+    mask = np.array([[True, False]])
+    _, scores = attention(x, x, value_mask=mask, return_attention_scores=True)
+    np.testing.assert_array_equal(scores, [[[[1, 0], [1, 0]]]])

@@ -1,6 +1,16 @@
 """tf.keras.applications: well-known image classifiers, with ImageNet's weights if wanted."""
 
 from numbatf.keras.applications.densenet import DenseNet121, DenseNet169, DenseNet201
+from numbatf.keras.applications.efficientnet import (
+    EfficientNetB0,
+    EfficientNetB1,
+    EfficientNetB2,
+    EfficientNetB3,
+    EfficientNetB4,
+    EfficientNetB5,
+    EfficientNetB6,
+    EfficientNetB7,
+)
 from numbatf.keras.applications.inception_v3 import InceptionV3
 from numbatf.keras.applications.mobilenet import MobileNet
 from numbatf.keras.applications.mobilenet_v2 import MobileNetV2

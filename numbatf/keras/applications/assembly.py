@@ -9,8 +9,6 @@ from numbatf.keras import activations, layers
 from numbatf.keras.defaults import image_data_format
 from numbatf.keras.utils.ancestry import get_source_inputs
 
-_SOURCE = "https://storage.googleapis.com/tensorflow/keras-applications"
-
 
 class Design(NamedTuple):
     """A classifier. `files` has its weights' name and MD5 sum, first without the top."""
@@ -23,6 +21,7 @@ class Design(NamedTuple):
     top: Callable[[Any, int, Any], Any] | None = None
     pool_names: tuple[str | None, ...] = ("avg_pool", None, None)
     """For the top's pool, and for the "avg" and "max" that can take its place."""
+    source: str = "https://storage.googleapis.com/tensorflow/keras-applications"
 
 
 def weight_files(folder: str, name: str, bare: str, whole: str) -> list[tuple[str, str | None]]:
@@ -49,6 +48,19 @@ def rectified(x: Any, name: str | None) -> Any:
 def image_size(shape: Any) -> tuple[Any, ...]:
     """The height and width in the shape of an image, or of a batch."""
     return tuple(shape[-2:] if channel_axis() == 1 else shape[-3:-1])
+
+
+def in_eights(filters: float) -> int:
+    """The nearest multiple of 8 that is not over a tenth less."""
+    nearest = max(8, int(filters + 4) // 8 * 8)
+    return nearest + 8 * (nearest < 0.9 * filters)
+
+
+def padded_to_halve(x: Any, window: int, name: str) -> Any:
+    """x with the zeros that "same" padding would give a convolution of stride 2."""
+    half = window // 2
+    margins = [(half - 1 + (size or 0) % 2, half) for size in image_size(x.shape.as_list())]
+    return layers.ZeroPadding2D(margins, name=name)(x)
 
 
 def _input_shape(design: Design, given: Any, has_top: bool, is_trained: bool) -> tuple[Any, ...]:
@@ -100,15 +112,15 @@ def assembled(design: Design, given: dict[str, Any]) -> Any:
     model = keras.Model(inputs[0] if len(inputs) == 1 else inputs, x, name=design.name)
     if is_trained:
         file, digest = design.files[bool(has_top)]
-        origin = f"{_SOURCE}/{file}"
+        origin = f"{design.source}/{file}"
         weights = keras.utils.get_file(origin=origin, cache_subdir="models", file_hash=digest)
     if weights is not None:
         model.load_weights(weights)
     return model
 
 
-def application(title: str, design: Design) -> Callable[..., Any]:
-    """The function that makes a classifier."""
+def application(title: str, design: Design | Callable[..., Design]) -> Callable[..., Any]:
+    """The function that makes a classifier. A design may follow from `weights` and more options."""
 
     def make(
         include_top: bool = True,
@@ -118,11 +130,16 @@ def application(title: str, design: Design) -> Callable[..., Any]:
         pooling: str | None = None,
         classes: int = 1000,
         classifier_activation: Any = "softmax",
+        **kwargs: Any,
     ) -> Any:
         """The model, with "imagenet" weights, those in a file, or for None random ones.
 
         Without its top it gives feature maps, or with `pooling` their "avg" or "max".
         """
+        if callable(design):
+            return assembled(design(weights, **kwargs), locals())
+        if kwargs:
+            raise TypeError(f"{title} has no keyword argument {', '.join(kwargs)}")
         return assembled(design, locals())
 
     make.__name__ = make.__qualname__ = title

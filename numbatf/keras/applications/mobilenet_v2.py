@@ -7,8 +7,9 @@ from numbatf.keras.applications.assembly import (
     Design,
     assembled,
     channel_axis,
-    image_size,
+    in_eights,
     normalized,
+    padded_to_halve,
 )
 from numbatf.keras.applications.imagenet_utils import decode_predictions, preprocessor
 from numbatf.keras.applications.mobilenet import trained_size
@@ -21,12 +22,6 @@ preprocess_input = preprocessor("tf")
 _WIDTHS = (0.35, 0.5, 0.75, 1.0, 1.3, 1.4)
 # Each stage's filters, blocks and first stride.
 _STAGES = (16, 1, 1), (24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1), (160, 3, 2), (320, 1, 1)
-
-
-def _in_eights(filters: float) -> int:
-    """The nearest multiple of 8 that is not over a tenth less."""
-    nearest = max(8, int(filters + 4) // 8 * 8)
-    return nearest + 8 * (nearest < 0.9 * filters)
 
 
 def _activated(x: Any, first: str, second: str) -> Any:
@@ -43,8 +38,7 @@ def _block(x: Any, number: int, filters: int, stride: int) -> Any:
         y = layers.Conv2D(6 * depth, 1, 1, "same", use_bias=False, name=f"{name}_expand")(y)
         y = _activated(y, f"{name}_expand_BN", f"{name}_expand_relu")
     if stride == 2:
-        margins = [((size or 0) % 2, 1) for size in image_size(y.shape.as_list())]
-        y = layers.ZeroPadding2D(margins, name=f"{name}_pad")(y)
+        y = padded_to_halve(y, 3, f"{name}_pad")
     padding = "valid" if stride == 2 else "same"
     y = layers.DepthwiseConv2D(3, stride, padding, use_bias=False, name=f"{name}_depthwise")(y)
     y = _activated(y, f"{name}_depthwise_BN", f"{name}_depthwise_relu")
@@ -69,12 +63,12 @@ def MobileNetV2(
         raise ValueError(f"ImageNet's weights need an alpha in {_WIDTHS}, not {alpha}")
 
     def body(x: Any) -> Any:
-        x = layers.Conv2D(_in_eights(32 * alpha), 3, 2, "same", use_bias=False, name="Conv1")(x)
+        x = layers.Conv2D(in_eights(32 * alpha), 3, 2, "same", use_bias=False, name="Conv1")(x)
         x = _activated(x, "bn_Conv1", "Conv1_relu")
         blocks = [(n, 1 if at else stride) for n, count, stride in _STAGES for at in range(count)]
         for number, (filters, stride) in enumerate(blocks):
-            x = _block(x, number, _in_eights(int(filters * alpha)), stride)
-        x = layers.Conv2D(_in_eights(1280 * max(alpha, 1)), 1, use_bias=False, name="Conv_1")(x)
+            x = _block(x, number, in_eights(int(filters * alpha)), stride)
+        x = layers.Conv2D(in_eights(1280 * max(alpha, 1)), 1, use_bias=False, name="Conv_1")(x)
         return _activated(x, "Conv_1_bn", "out_relu")
 
     size, shown = trained_size(given, (96, 128, 160, 192, 224))

@@ -11,7 +11,7 @@ from numbatf.keras.serialization import serialize_keras_object
 from numbatf.runtime.modes import executing_eagerly
 
 # Arguments of newer Keras versions, which ask for nothing as long as they are None.
-_NEWER = ("lora_alpha", "lora_rank", "quantization_config")
+_NEWER = ("flash_attention", "lora_alpha", "lora_rank", "quantization_config")
 
 
 def resolved(scope: dict[str, Any], *omitted: str) -> dict[str, Any]:

@@ -30,6 +30,7 @@ outline("ResNet50V2", include_top=False)
 outline("DenseNet121", include_top=False, pooling="avg")
 outline("Xception", include_top=False)
 outline("InceptionV3", include_top=False)
+outline("EfficientNetB1", input_shape=(33, 32, 3), classes=2, drop_connect_rate=0.4)
 outline("MobileNet", alpha=0.25, classes=2)
 outline("MobileNetV2", input_shape=(36, 33, 3), alpha=0.35, classes=2)
 
