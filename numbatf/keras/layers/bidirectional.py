@@ -5,7 +5,6 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import nest
-from numbatf.keras.engine.layer import Layer
 from numbatf.keras.layers.builtin import is_ragged
 from numbatf.keras.layers.rnn import Recurring, listed
 from numbatf.keras.layers.wrappers import Wrapper, build_inner, inner_layer
@@ -43,7 +42,7 @@ class Bidirectional(Recurring, Wrapper):
             super().__init__(
                 layer, **{"trainable": getattr(layer, "trainable", True)} | kwargs, weights=weights
             )
-        if not isinstance(backward_layer, Layer | None):
+        if backward_layer is not None and not hasattr(backward_layer, "go_backwards"):
             raise ValueError(f"backward_layer must be a recurrent layer, not {backward_layer!r}")
         vars(self)["_backward_config"] = backward_layer and serialize_keras_object(backward_layer)
         self.forward_layer = self._copy(layer.go_backwards)
