@@ -132,8 +132,8 @@ def ones(shape: Any, dtype: Any = float) -> Tensor:
 
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tensor:
     """As `numpy.arange`."""
-    ends = _promoted(*((0, start) if stop is None else (start, stop)), step)
-    return asarray(ops.range(*ends), dtype)
+    start, stop, step = _promoted(*((0, start) if stop is None else (start, stop)), step)
+    return asarray(ops.range(start, stop, step), dtype)
 
 
 def reshape(a: Any, newshape: Any) -> Tensor:
@@ -216,7 +216,8 @@ def where(condition: Any, x: Any = None, y: Any = None) -> Any:
     """As `numpy.where`."""
     if x is None and y is None:
         return ops.unstack(ops.where(asarray(condition, bool)), axis=1)
-    return ops.where_v2(asarray(condition, bool), *_promoted(x, y))
+    x, y = _promoted(x, y)
+    return ops.where_v2(asarray(condition, bool), x, y)
 
 
 def clip(a: Any, a_min: Any, a_max: Any) -> Tensor:
