@@ -35,7 +35,8 @@ def test_a_program_starts_and_ends_as_under_python(program, run, python, tmp_pat
 def test_children_and_dropped_names(run, tmp_path):
     (tmp_path / "main.py").write_text("""
 import multiprocessing, subprocess, sys
-import numpy as np, scipy, tensorflow as tf
+import numba, numpy as np, pytest, scipy, tensorflow as tf
+from scipy.sparse.linalg.eigen.arpack import eigsh
 from collections import Iterable
 
 def work():
@@ -44,6 +45,10 @@ def work():
 if __name__ == "__main__":
     assert np.fromstring(np.arange(2.0).tostring()).tolist() == [0, 1]
     assert scipy.misc.imresize(np.eye(2), (3, 4)).shape == (3, 4)
+    assert np.array([(np.zeros(2), 1.0), (np.ones(2), 0.0)]).shape == (2, 2)
+    assert numba.njit(lambda: np.array([1, 2]))().tolist() == [1, 2]
+    with pytest.raises(ValueError):
+        np.array([[1], [1, 2]], float)
     work()
     child = multiprocessing.get_context("spawn").Process(target=work)
     child.start(), child.join()
@@ -69,7 +74,7 @@ def test_a_traceback_has_only_the_programs_frames(run, tmp_path):
 
 @pytest.mark.parametrize(
     ("api", "line"),
-    [(1, "tf.constant(1).numpy()")],
+    [(1, "tf.constant(1).numpy()"), (1, "tf.optimizers.Adam"), (2, "import tensorflow.contrib")],
 )
 def test_a_program_for_the_other_api_is_told_so(api, line, run, tmp_path):
     (tmp_path / "main.py").write_text(f"import tensorflow as tf\n{line}\n")
@@ -92,6 +97,8 @@ import tensorflow as tf
 from tensorflow.python.ops import array_ops, no_ops
 slim = tf.contrib.slim
 slim.conv2d, slim.no_layer, array_ops.shape, tf.__version__, tf.float32.name
+tf.own = 1
+tf.own.real
 """)
     cell = {"cell_type": "code", "source": ["%time\n", "import tensorflow as tf\n", "tf.absent"]}
     (tmp_path / "notes.ipynb").write_text(json.dumps({"cells": [cell]}))

@@ -83,6 +83,21 @@ def test_an_unknown_api_is_refused():
         tf.install_as_tensorflow(api=3)
 
 
+def test_tensorflow_2_and_keras(python):
+    program = """
+import numbatf
+numbatf.install_as_tensorflow(api=2)
+import keras, tensorflow as tf, tensorflow.compat.v1 as v1, tf_keras.layers
+from keras.layers.core import Flatten
+from tensorflow.keras import *
+from tensorflow.python.keras.models import Sequential
+assert tf.__version__.startswith("2.") and v1.__version__ == tf.__version__
+assert tf.add(1, 2).numpy() == 3 and not hasattr(tf, "Session") and v1.Session is numbatf.Session
+assert Flatten is layers.Flatten is tf_keras.layers.Flatten and Sequential is keras.Sequential
+"""
+    python("-c", program)
+
+
 def test_a_file_is_replaced_whole_or_not_at_all(tmp_path):
     from numbatf.python.lib.io import file_io
 

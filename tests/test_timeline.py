@@ -1,9 +1,9 @@
 import json
 
 import numpy as np
+from numbatf.python.client import timeline
 
 import numbatf as tf
-from numbatf.python.client import timeline
 
 
 def test_a_trace_has_each_step_and_host_op_in_order():

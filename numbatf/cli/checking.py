@@ -107,6 +107,8 @@ class _Reader(ast.NodeVisitor):
     def __init__(self) -> None:
         self.aliases: dict[str, str] = {}
         self.found: list[tuple[str, int]] = []
+        self.assigned: tuple[str, ...] = ()
+        """The names that the program itself puts into TensorFlow's modules."""
 
     def read(self, tree: ast.AST) -> None:
         # Twice, since a function may stand above the import that it relies on.
@@ -151,8 +153,10 @@ class _Reader(ast.NodeVisitor):
         self.aliases = outer
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
-        dotted = self._dotted(node) if isinstance(node.ctx, ast.Load) else None
-        if dotted:
-            self.found.append((dotted, node.lineno))
-        else:
+        dotted = self._dotted(node)
+        if dotted is None:
             self.generic_visit(node)
+        elif isinstance(node.ctx, ast.Store):
+            self.assigned += (f"{dotted}.",)
+        elif not f"{dotted}.".startswith(self.assigned):
+            self.found.append((dotted, node.lineno))

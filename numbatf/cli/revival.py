@@ -5,7 +5,9 @@ numbatf, so only the standard library may be imported here.
 """
 
 import collections.abc
+import functools
 import importlib.util
+import inspect
 import math
 import os
 import sys
@@ -15,6 +17,8 @@ from importlib.machinery import ModuleSpec
 from typing import Any
 
 _BUILT_IN = {"complex": complex, "float": float, "int": int, "object": object, "str": str}
+# These count on NumPy's refusal of ragged rows.
+_UP_TO_DATE = {"matplotlib", "numba", "numbatf", "numpy", "pandas", "scipy", "sklearn"}
 _RENAMED = {
     "Inf": "inf",
     "Infinity": "inf",
@@ -64,8 +68,29 @@ def _numpy(np: Any) -> None:
     _add(np, asfarray=asfarray, in1d=in1d)
     _add(np, VisibleDeprecationWarning=np.exceptions.VisibleDeprecationWarning)
     from_text, np.fromstring = np.fromstring, fromstring
+    np.array, np.asarray = _allowing_ragged(np.array), _allowing_ragged(np.asarray)
     if not hasattr(np.ndarray, "tostring"):
         _add_method(np.ndarray, "tostring", np.ndarray.tobytes)
+
+
+def _allowing_ragged(convert: Callable[..., Any]) -> Callable[..., Any]:
+    """Rows of unequal lengths give an array of objects, as they did before NumPy 1.24."""
+
+    @functools.wraps(convert)
+    def lenient(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return convert(*args, **kwargs)
+        except ValueError as error:
+            caller = sys._getframe(1).f_globals.get("__name__", "").partition(".")[0]
+            is_plain = len(args) == 1 and kwargs.get("dtype") is None
+            if not is_plain or caller in _UP_TO_DATE or "inhomogeneous" not in str(error):
+                raise
+        return convert(*args, **{**kwargs, "dtype": object})
+
+    if "numba.core.typing.templates" in sys.modules:  # Numba knows a function by its identity
+        known = sys.modules["numba.core.typing.templates"].builtin_registry.globals
+        known += [(lenient, kind) for function, kind in known if function is convert]
+    return lenient
 
 
 def _add_method(kind: type, name: str, method: Any) -> None:
@@ -88,6 +113,12 @@ def _ndimage(ndimage: Any) -> None:
     _add(ndimage, imread=lambda *a, **k: importlib.import_module("scipy.misc").imread(*a, **k))
 
 
+def _sparse_solvers(linalg: Any) -> None:
+    for inner in "eigen", "eigen.arpack":
+        moved = importlib.import_module(f"{linalg.__name__}._{inner}")
+        sys.modules[f"{linalg.__name__}.{inner}"] = moved
+
+
 def _pillow(image: Any) -> None:
     _add(image, ANTIALIAS=image.LANCZOS, CUBIC=image.BICUBIC, LINEAR=image.BILINEAR)
 
@@ -96,6 +127,7 @@ _MENDS: dict[str, Callable[[Any], None]] = {
     "numpy": _numpy,
     "scipy": _scipy,
     "scipy.ndimage": _ndimage,
+    "scipy.sparse.linalg": _sparse_solvers,
     "PIL.Image": _pillow,
 }
 
@@ -143,6 +175,8 @@ def install() -> None:
         return
     _add(collections, **{name: getattr(collections.abc, name) for name in collections.abc.__all__})
     _add(time, clock=time.process_time)
+    ArgSpec = collections.namedtuple("ArgSpec", "args varargs keywords defaults")
+    _add(inspect, getargspec=lambda function: ArgSpec(*inspect.getfullargspec(function)[:4]))
     for name in _MENDS.keys() & sys.modules.keys():
         _MENDS[name](sys.modules[name])
     sys.meta_path.insert(0, _Reviver())

@@ -1,12 +1,15 @@
 """Functions that TensorFlow does not export, but that programs import from its source tree."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from numbatf import ops
 from numbatf.graph.graph import Graph
+from numbatf.graph.record import Op
 from numbatf.graph.tensor import Tensor
+from numbatf.ops import activations, pooling
 from numbatf.runtime.session import Session
+from numbatf.standin import installed_api
 
 
 def list_local_devices(session_config: Any = None) -> list[Any]:
@@ -34,3 +37,30 @@ def convert_n_to_tensor(
         ops.convert_to_tensor(value, dtype, name and f"{name}_{at}", preferred_dtype)
         for at, value in enumerate(values)
     ]
+
+
+def is_tensorflow_2() -> bool:
+    """Whether the program runs as under TensorFlow 2."""
+    return installed_api() == 2
+
+
+def _as_function(op: Op) -> Callable[..., Tensor]:
+    """A gradient op with the arguments of TensorFlow's generated function, for custom gradients."""
+    names = [*(argument.name for argument in op.inputs), *op.attrs]
+
+    def function(*args: Any, name: str | None = None, **kwargs: Any) -> Tensor:
+        given = {**dict(zip(names, args, strict=False)), **kwargs}
+        inputs = [given.pop(argument.name) for argument in op.inputs]
+        attrs = {
+            key: value.decode() if isinstance(value, bytes) else value
+            for key, value in given.items()
+        }
+        attrs |= {key: tuple(value) for key, value in attrs.items() if isinstance(value, list)}
+        return op(*inputs, name=name, **attrs)
+
+    return function
+
+
+relu_grad = _relu_grad = _as_function(activations.RELU_GRAD)
+max_pool_grad = _max_pool_grad = _as_function(pooling.MAX_POOL_GRAD)
+avg_pool_grad = _avg_pool_grad = _as_function(pooling.AVG_POOL_GRAD)

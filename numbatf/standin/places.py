@@ -42,6 +42,8 @@ def _member(module: Any, name: str) -> Any:
 
 def target(dotted: str, api: int) -> Any:
     """The thing of ours that an entry names, or ABSENT. `~` is the top level of the API in use."""
+    if dotted.startswith(":"):
+        return importlib.import_module(dotted[1:])
     found = importlib.import_module(_TOPS[api if dotted.startswith("~") else 1])
     for name in filter(None, dotted.lstrip("~").split(".")):
         found = found if found is ABSENT else _member(found, name)

@@ -2,11 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from numbatf.examples import mnist_files
+from numbatf.formats.idx import read_idx
 from numbatf.graph import dtypes
 from numbatf.ops.randoms import get_seed
 
@@ -151,3 +152,19 @@ def read_data_sets(
         part(train, slice(validation_size)),
         part(test, slice(None)),
     )
+
+
+def load_mnist(train_dir: str | os.PathLike[str] = "MNIST-data") -> Datasets:
+    """`read_data_sets`, with a default folder."""
+    return read_data_sets(train_dir)
+
+
+def extract_images(f: IO[bytes]) -> np.ndarray:
+    """The bytes of an open IDX file of images, as [count, rows, columns, 1]."""
+    return read_idx(Path(f.name), 3)[..., None]
+
+
+def extract_labels(f: IO[bytes], one_hot: bool = False, num_classes: int = 10) -> np.ndarray:
+    """The labels in an open IDX file."""
+    labels = read_idx(Path(f.name), 1)
+    return dense_to_one_hot(labels, num_classes) if one_hot else labels
