@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from numbatf.contrib.tensorboard.plugins import projector
+from numbatf.python.ops import control_flow_ops
 
 import numbatf as tf
 from numbatf.contrib.learn.datasets import base, mnist
-from numbatf.contrib.tensorboard.plugins import projector
 from numbatf.examples.mnist_files import SAMPLE
-from numbatf.python.ops import control_flow_ops
 
 
 @pytest.mark.parametrize("kind", ["LSTM", "GRU"])
