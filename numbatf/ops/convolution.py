@@ -11,6 +11,7 @@ from numbatf.graph.dtypes import FLOATS, INDICES
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape, Sizes
 from numbatf.graph.tensor import Operation, Tensor
+from numbatf.ops import spreading
 from numbatf.ops.common import one_of
 from numbatf.ops.windows import Windows, padding_attrs, per_axis, require_room
 from numbatf_kernels.cpu import conv
@@ -88,6 +89,8 @@ def define(
     ) -> ir.Value:
         windows, slides = geometry(out, w.shape, dy, attrs)
         result = windows.channels_last(out), w.dtype
+        if spreading.pays(w, windows.enter(dy), result[0][-1], slides):
+            return windows.leave(spreading.input_gradient(w, windows.enter(dy), slides))
         return windows.leave(
             ir.call(conv.conv_input_gradient, [w, windows.enter(dy)], [result], slides)[0]
         )
