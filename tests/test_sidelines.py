@@ -73,3 +73,20 @@ def test_the_projectors_settings(tmp_path):
         projector.visualize_embeddings(writer, config)
     text = (tmp_path / "projector_config.pbtxt").read_text()
     assert 'tensor_name: "words:0"' in text and text.count("single_image_dim: 28") == 2
+
+
+def test_mini_batches_move_a_centre_to_the_mean_of_all_its_rows():
+    rows = tf.placeholder(tf.float32, [None, 1])
+    model = tf.contrib.factorization.KMeans(rows, 2, [[0.0], [100.0]], use_mini_batch=True)
+    *_, start, step = model.training_graph()
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        for op, batch in (start, [[0]]), (step, [[1], [2]]), (step, [[5], [90]]):
+            session.run(op, {rows: batch})
+        np.testing.assert_allclose(session.run("clusters:0"), [[2], [95]], rtol=1e-6)
+
+
+def test_a_large_constant_is_written_as_protobuf_would_write_it(graph, tmp_path):
+    tf.constant(np.arange(5000).astype(np.uint8)), tf.constant(b"\0"), tf.constant(np.eye(30))
+    tf.train.write_graph(graph, str(tmp_path), "graph.pbtxt")
+    assert (tmp_path / "graph.pbtxt").read_text() == str(graph.as_graph_def())

@@ -81,9 +81,7 @@ class KMeans:
         distances = [self._distances(shard, now) for shard in shards]
         nearest = tuple(ops.argmin(each, 1) for each in distances)
         scores = tuple(ops.maximum(ops.reduce_min(each, 1), 0) for each in distances)
-        # As in TensorFlow, mini-batches move the centres by rows of their own length.
-        moving = ops.concat(self._inputs, 0) if self._remembers else rows
-        step = self._step(moving, ops.concat(nearest, 0), centres)
+        step = self._step(rows, ops.concat(nearest, 0), centres)
         return distances, nearest, scores, is_chosen, start, step
 
     def _step(self, rows: Tensor, nearest: Tensor, centres: Any) -> Any:

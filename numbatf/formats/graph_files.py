@@ -1,11 +1,16 @@
 """Graphs and MetaGraphs in files, as binary or as text."""
 
 import os
+from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from numbatf.graph import errors
 from numbatf.graph.graph import Graph
 from numbatf.support import disk, files
+
+_LARGE, _CHUNK = 1 << 12, 1 << 18
 
 
 class CorruptFileError(errors.DataLossError, OSError):
@@ -14,12 +19,40 @@ class CorruptFileError(errors.DataLossError, OSError):
 
 def write(message: Any, path: str, as_text: bool) -> None:
     """Writes a message all at once, and makes the folders that it needs."""
-    from google.protobuf import text_format
-
-    data = text_format.MessageToBytes(message) if as_text else message.SerializeToString()
     files.makedirs(os.path.dirname(path))
     with disk.replacing(path) as file:
-        file.write(data)
+        file.writelines(_text(message) if as_text else [message.SerializeToString()])
+
+
+def _text(message: Any) -> Iterator[bytes]:
+    """Protobuf escapes bytes one by one, too slowly for a graph that has its data as constants."""
+    from google.protobuf import text_encoding, text_format
+
+    contents: list[bytes] = []
+
+    def set_aside(part: Any, indent: int, as_one_line: bool) -> str | None:
+        if part.DESCRIPTOR.name != "TensorProto" or part.ByteSize() < _LARGE:
+            return None
+        if not (content := part.tensor_content):
+            return None
+        contents.append(content)
+        head = type(part)(dtype=part.dtype, tensor_shape=part.tensor_shape)
+        # A NUL marks the place: one in the message itself is printed as an escape.
+        text = text_format.MessageToString(head, indent=indent)
+        return f'{text}{" " * indent}tensor_content: "\0"'.lstrip()
+
+    first, *rest = text_format.MessageToBytes(message, message_formatter=set_aside).split(b"\0")
+    yield first
+    escapes = np.array([text_encoding.CEscape(bytes([code]), False) for code in range(256)], "S4")
+    for content, after in zip(contents, rest, strict=True):
+        codes = np.frombuffer(content, np.uint8)
+        for start in range(0, codes.size, _CHUNK):
+            yield (
+                escapes.view(np.uint32)[codes[start : start + _CHUNK]]
+                .tobytes()
+                .translate(None, b"\0")
+            )
+        yield after
 
 
 def read(path: str, kind: Any) -> Any:

@@ -184,7 +184,9 @@ def sparse_retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     sizes.merge(sizes.with_rank(to_retain.sizes, 1, "to_retain"), x.values.sizes)
     chosen = ops.reshape(ops.where(to_retain), [-1])
     indices, values = ops.gather(x.indices, chosen), ops.gather(x.values, chosen)
-    return SparseTensor(indices, values, ops.identity(x.dense_shape))
+    kept = SparseTensor(indices, values, ops.identity(x.dense_shape))
+    kept._retained_from = lambda: (x, to_retain)
+    return kept
 
 
 def sparse_mask(a: IndexedSlices, mask_indices: Any, name: str | None = None) -> IndexedSlices:

@@ -86,7 +86,15 @@ def scale(x: SparseTensor, dense: Any, how: str) -> SparseTensor:
             wide = dtypes.float32 if x.dtype.size < 4 else dtypes.float64
             values, dense = ops.cast(values, wide), ops.cast(dense, wide)
         op = DENSE_MUL if how == "mul" else DENSE_DIV
-        return x.with_values(op(x.indices, values, x.dense_shape, dense, name=scope))
+        scaled = x.with_values(op(x.indices, values, x.dense_shape, dense, name=scope))
+    if dense.sizes == () and (source := x._retained_from):
+
+        def scaled_source() -> tuple[SparseTensor, Tensor]:
+            whole, mask = source()
+            return scale(whole, dense, how), mask
+
+        scaled._retained_from = scaled_source
+    return scaled
 
 
 ADD_TO_DENSE = Op(

@@ -84,6 +84,10 @@ def sparse_tensor_dense_matmul(
     a = as_sparse(sp_a)
     with ops.name_scope(name, "SparseTensorDenseMatMul", [a.indices, a.values, b]):
         b = ops.convert_to_tensor(b, name="b")
+        if a._retained_from:
+            # Dropout keeps another number of entries in each run, and each would need a new plan.
+            whole, mask = a._retained_from()
+            a = whole.with_values(ops.where(mask, whole.values, ops.zeros_like(whole.values)))
         return MATMUL(*a._components(), b, adjoint_a=bool(adjoint_a), adjoint_b=bool(adjoint_b))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from numbatf import ops
@@ -36,6 +36,8 @@ class SparseTensor:
     """
 
     _declared = TensorShape(None)
+    _retained_from: Callable[[], tuple[SparseTensor, Tensor]] | None = None
+    """Builds a tensor and a mask of its entries, if this is what the mask keeps of it."""
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         with ops.name_scope(None, "SparseTensor", [indices, values, dense_shape]):

@@ -137,11 +137,9 @@ for build in normals, choices, compounds:
 @program(tolerance=10)
 def k_means(tf):
     rows, found = np.random.RandomState(0).normal(size=[20, 3]).astype("float32"), []
-    for metric, remembers in ("squared_euclidean", False), ("cosine", True):
+    for metric in "squared_euclidean", "cosine":
         with tf.Graph().as_default(), tf.Session() as session:
-            model = tf.contrib.factorization.KMeans(
-                tf.constant(rows), 3, rows[:3], metric, remembers
-            )
+            model = tf.contrib.factorization.KMeans(tf.constant(rows), 3, rows[:3], metric)
             distances, nearest, scores, is_chosen, start, step = model.training_graph()
             session.run(tf.global_variables_initializer())
             found.append(session.run(is_chosen))
@@ -168,3 +166,26 @@ def gradient_ops(tf, x, dy):
 
 
 case("gradient_ops", gradient_ops, floats(1, 4, 4, 2), floats(1, 2, 2, 2), names=False)
+
+
+def wide_windows(name, x, w, stride, padding, dilation=1):
+    """Convolutions whose input gradients are spread from one product."""
+
+    def build(tf, x, w):
+        return tf.nn.convolution(x, w, padding, stride, dilation)
+
+    case(name, build, floats(*x), floats(*w), gradients=1, names=False, tolerance=10)
+
+
+wide_windows("window_of_whole_rows", [2, 6, 9, 1], [3, 9, 1, 8], 1, "VALID")
+wide_windows("window_on_one_channel", [2, 7, 6, 1], [4, 5, 1, 32], 2, "SAME")
+wide_windows("window_that_leaves_a_margin", [1, 10, 2], [7, 2, 32], 2, "VALID")
+
+
+def sparse_dropout(tf, dense):
+    values = tf.constant([1, -2, 3, np.nan])
+    matrix = tf.SparseTensor([[0, 0], [0, 2], [1, 1], [2, 2]], values, [3, 3])
+    return tf.sparse.sparse_dense_matmul(tf.sparse.retain(matrix, values > 0) * 2.0, dense)
+
+
+case("sparse_dropout", sparse_dropout, floats(3, 2), gradients=1)
