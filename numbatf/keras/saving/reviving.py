@@ -3,6 +3,7 @@
 A layer comes from its config if its class is known. Any other runs its traced call.
 """
 
+import contextlib
 import os
 from typing import Any
 
@@ -21,8 +22,9 @@ from numbatf.keras.saving.tracing import CALL, METADATA_FILE
 from numbatf.saved_model import loading
 from numbatf.saved_model.loader import tagged
 from numbatf.saved_model.saving import CAPTURES
+from numbatf.support import logs
 
-_LISTS = "variables", "trainable_variables", "non_trainable_variables", "regularization_losses"
+_NOT_ATTRIBUTES = CAPTURES, "keras_api", "optimizer", "regularization_losses", "signatures"
 
 
 class RevivedLayer(Layer):
@@ -82,7 +84,7 @@ def _build(layer: Any, shapes: Any) -> None:
     if not layer.built:
         with ops.name_scope(symbols.scope_name(layer.name)), state.setting(being_built=layer):
             layer.build(symbols.map_shapes(lambda shape: shape, shapes))
-        layer.built = True
+        vars(layer).update(built=True, _build_input_shape=shapes)
 
 
 class _Reviver:
@@ -180,13 +182,7 @@ class _Reviver:
             self.layer(inner)
         children = loader.children(at)
         for name, child in children.items():
-            is_data = not loader.is_function(child) and name not in (*_LISTS, "keras_api")
-            if (
-                is_data
-                and name not in ("signatures", CAPTURES)
-                and not hasattr(kind, name)
-                and name != "optimizer"
-            ):
+            if not (loader.is_function(child) or name in _NOT_ATTRIBUTES or hasattr(kind, name)):
                 setattr(layer, name, loader.get(child))
         api = loader.children(children["keras_api"]) if "keras_api" in children else {}
         if CALL in api:
@@ -214,6 +210,21 @@ def _described(folder: str) -> dict[int, dict[str, Any]]:
     return found
 
 
+def _compile(model: Any, config: dict[str, Any], loader: loading.Loader, folder: str) -> None:
+    """The optimizer gets its state as it makes it, unless that was for other trainable weights."""
+    configs.compile_from(model, config)
+    if getattr(model, "optimizer", None) is None or "optimizer" not in loader.children(0):
+        return
+    listed = loader.children(loader.children(0)["optimizer"]).get("_variables")
+    count = 0 if listed is None else len(loader.children(listed))
+    with contextlib.suppress(ValueError):
+        optimizer_state.build(model)
+        if count <= 1 or count == len(optimizer_state.variables_of(model.optimizer)):
+            return
+    logs.warning("The optimizer starts afresh, as its state in %s does not fit the model", folder)
+    configs.compile_from(model, config)
+
+
 def load(folder: str, compile: bool) -> Any:
     """The Keras model in a SavedModel."""
     if state.in_graph_mode():
@@ -234,8 +245,7 @@ def load(folder: str, compile: bool) -> Any:
         if not model.built:
             model(nest.map_structure(lambda x: Input(batch_shape=x.shape, dtype=x.dtype), specs))
     if compile and described[0].get("training_config"):
-        configs.compile_from(model, described[0]["training_config"])
-        optimizer_state.build(model)
+        _compile(model, described[0]["training_config"], loader, folder)
     vars(model).get("_self_deferred", {}).clear()
     loader.check_restored(model.weights)
     if "signatures" in loader.children(0):

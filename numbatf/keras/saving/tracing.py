@@ -164,7 +164,7 @@ def saved_children(layer: Any, cache: dict[str, Any]) -> dict[str, Any]:
     cache["reached"].update(map(id, layer._flatten_layers()))
     with state.setting(layers=[], training=None):
         found = _functions(layer, cache, is_outermost)
-    call = found.pop(CALL, None)
+    call = found.pop(CALL, getattr(layer, "_self_call", None))
     if not is_outermost and not _needs_trace(layer):
         return found
     penalties = {id(x): list(map(_penalty, x._callable_losses)) for x in layer._flatten_layers()}
