@@ -91,7 +91,9 @@ class ObjectGraph:
         return self._ids[id(value)]
 
     def _add_slots(self, at: int, optimizer: Any) -> None:
-        owned = [(name, self.id_of(x), slot) for x, name, slot in optimizer._slot_variables()]
+        owned: list[Any] = [
+            (name, self.id_of(x), slot) for x, name, slot in optimizer._slot_variables()
+        ]
         for name, owner, slot in sorted(x for x in owned if x[1] is not None):
             key = f"{self._keys[owner]}/.OPTIMIZER_SLOT/{self._keys[at]}/{_escaped(name)}"
             self.messages[at].slot_variables.add(
@@ -106,7 +108,7 @@ class ObjectGraph:
 
     def tensors(self) -> dict[str, Any]:
         """All that a checkpoint of the objects holds, by key."""
-        graph, found = messages.TrackableObjectGraph(nodes=self.messages), {}
+        graph, found = messages.TrackableObjectGraph(nodes=self.messages), dict[str, Any]()
         for at, (value, node) in enumerate(zip(self.objects, graph.nodes, strict=True)):
             state = values.state_of(value)
             found.update((self.key_of(at, name), tensor) for name, tensor in state.items())

@@ -76,7 +76,9 @@ class BaseCheckpoint(AutoTrackable):
         given = {**children, **({} if root is None else {"root": root})}
         self._self_root = root
         for name, value in sorted(given.items()):
-            if not is_trackable(value) and not isinstance(value, CONTAINERS):
+            # A fixed table and a dataset have no state, but TensorFlow takes them.
+            is_stateless = hasattr(value, "resource_handle") or hasattr(value, "element_spec")
+            if not (is_trackable(value) or isinstance(value, CONTAINERS) or is_stateless):
                 raise ValueError(
                     f"`Checkpoint` was expecting {name} to be a trackable object, such as a "
                     f"tf.Variable, a tf.Module, a layer or an optimizer, but got {value!r}"

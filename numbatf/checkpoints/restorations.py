@@ -214,7 +214,7 @@ class ByObject(_Reading):
     def match(self, start: int, first: Any) -> Any:
         """Restores an object and all that it leads to. Returns what its parent should keep."""
         found: dict[int, Any] = {}
-        parents, missing, slots = defaultdict(list), defaultdict(list), []
+        parents, missing, slots = defaultdict(list), defaultdict(list), list[Any]()
         pending = deque([(start, first)])
         while pending:
             at, value = pending.popleft()
@@ -263,7 +263,7 @@ class ByObject(_Reading):
 
     def _keys(self, at: int, value: Any) -> dict[str, str]:
         """The keys of the values that an object is to take, by their names."""
-        keys, known = {}, self._source.entries
+        keys, known = dict[str, str](), self._source.entries
         for attribute in self._nodes[at].attributes if values.has_state(value) else ():
             key = attribute.checkpoint_key
             is_table = key not in known and key + values.TABLE_PARTS[0] in known

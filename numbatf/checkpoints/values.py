@@ -89,4 +89,4 @@ def put(value: Any, state: Mapping[str, np.ndarray], session: Any = None) -> Non
         elif is_symbolic(value):
             value.load(state[VARIABLE_VALUE], session)
         else:
-            value._set(state[VARIABLE_VALUE])
+            value._set(state[VARIABLE_VALUE])  # type: ignore[attr-defined]

@@ -23,6 +23,7 @@ from numbatf.ops.scoping import initializers
 from numbatf.ops.scoping.partitioners import PartitionedVariable
 from numbatf.ops.variable_options import VariableAggregation, VariableSynchronization
 from numbatf.ops.variables import Variable
+from numbatf.tracking import AutoTrackable, is_trackable
 
 _name_counts: weakref.WeakKeyDictionary[Graph, collections.Counter[str]] = (
     weakref.WeakKeyDictionary()
@@ -57,7 +58,7 @@ def parts_of(variable: Any) -> list[Any]:
     return list(variable) if isinstance(variable, PartitionedVariable) else [variable]
 
 
-class Component:
+class Component(AutoTrackable):
     """A computation with weights. A subclass defines `build(input_shape)` and `call(inputs)`."""
 
     built = False
@@ -76,8 +77,8 @@ class Component:
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         # Programs' own subclasses, above all their recurrent cells, often skip __init__.
         self = super().__new__(cls)
-        self._trainable_weights, self._non_trainable_weights = [], []
-        self._losses, self._updates, self._calls = [], [], []
+        lists = "_trainable_weights", "_non_trainable_weights", "_losses", "_updates", "_calls"
+        vars(self).update({name: [] for name in lists})  # none of them is a child in checkpoints
         return self
 
     def __init__(
@@ -219,6 +220,8 @@ class Component:
         # A custom getter may have overruled `trainable`.
         learns = trainable and self.trainable and getattr(variable, "trainable", True)
         (self._trainable_weights if learns else self._non_trainable_weights).append(variable)
+        if name is not None and is_trackable(variable):
+            self._track_trackable(variable, name, overwrite=True)
         return variable
 
     @staticmethod

@@ -110,8 +110,9 @@ class SavedTrace:
         def call(*args: Any, **kwargs: Any) -> Any:
             return self(self.tensors_of(args, kwargs))
 
+        args, kwargs = self.inputs
         with ops.init_scope():
-            return ConcreteFunction.trace(call, self.flat.graph.name, *self.inputs, signature)
+            return ConcreteFunction.trace(call, self.flat.graph.name, args, kwargs, signature)
 
 
 def _fit(value: Any, spec: Any, tensors: list[Any]) -> None:
@@ -122,8 +123,10 @@ def _fit(value: Any, spec: Any, tensors: list[Any]) -> None:
     elif nest.is_nested(spec) and spec and nest.is_nested(value) and len(value) == len(spec):
         if isinstance(spec, dict) and (not isinstance(value, Mapping) or set(spec) != set(value)):
             raise TypeError(f"the keys must be {list(spec)}")
-        for pair in zip(*(nest._children(x, False) or () for x in (value, spec)), strict=True):
-            _fit(*pair, tensors)
+        for item, part in zip(
+            *(nest._children(x, False) or () for x in (value, spec)), strict=True
+        ):
+            _fit(item, part, tensors)
     elif isinstance(spec, TensorSpec) or not hasattr(value, "shape"):
         arguments.fitted(value, spec, "An argument", tensors)
     else:
@@ -188,7 +191,7 @@ class RestoredFunction(Function):
         )
 
     @functools.cached_property
-    def traces(self) -> list[ConcreteFunction]:  # type: ignore[override]
+    def traces(self) -> list[ConcreteFunction]:
         return [trace.concrete(self._signature) for trace in self._choices]
 
     @property

@@ -87,7 +87,7 @@ class Export:
         self._own = self._children(root, is_root=True)
         self._served = signatures.normalized(self._default() if served is None else served)
         self._own.pop(DEFAULT_SIGNATURE, None)
-        made = {key: functools.partial(self._served.get, key) for key in self._served}
+        made = {key: functools.partial(self._served.__getitem__, key) for key in self._served}
         self.graph = ObjectGraph(root, {"signatures": Signatures(made)}, self._children)
         self.meta = messages.MetaGraphDef(graph_def={"versions": exporting.version_def()})
         info = self.meta.meta_info_def
@@ -135,7 +135,7 @@ class Export:
 
     def _name_assets(self) -> dict[int, tuple[str, str]]:
         """The path of each asset and the name of its copy, by its id."""
-        found, names = {}, dict[str, str]()
+        found, names = dict[int, tuple[str, str]](), dict[str, str]()
         for asset in (value for value in self.graph.objects if isinstance(value, Asset)):
             path = os.path.abspath(disk.local(asset.asset_path.numpy()))
             name = os.path.basename(path)

@@ -86,7 +86,7 @@ def _named_tuple(name: str, fields: tuple[str, ...]) -> Any:
 def decode(message: Any) -> Any:
     """The nest that a StructuredValue describes."""
     field = message.WhichOneof("kind")
-    value = None if field in (None, "none_value") else getattr(message, field)
+    value: Any = None if field in (None, "none_value") else getattr(message, field)
     match field:
         case "tensor_shape_value":
             return TensorShape(value)

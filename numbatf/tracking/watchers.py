@@ -6,7 +6,10 @@ from typing import Any
 from numbatf.tracking.trackables import Deferred, items_of
 
 _COMMON = "contains delitem eq getitem iter len ne repr reversed setitem"
-_SPECIAL = {list: f"{_COMMON} add ge gt iadd imul le lt mul rmul", dict: f"{_COMMON} ior or ror"}
+_SPECIAL: dict[type, str] = {
+    list: f"{_COMMON} add ge gt iadd imul le lt mul rmul",
+    dict: f"{_COMMON} ior or ror",
+}
 
 
 class Watcher:

@@ -58,7 +58,7 @@ class RevivedLayer(Layer):
         return config
 
 
-class RevivedModel(RevivedLayer, Model):  # type: ignore[misc]
+class RevivedModel(RevivedLayer, Model):
     """A subclassed model whose class is not known."""
 
 
@@ -141,7 +141,7 @@ class _Reviver:
 
     def _inner(self, at: int) -> list[int]:
         """The layers that a node holds, alone or in containers."""
-        found, pending, seen = [], [at], {at}
+        found, pending, seen = list[int](), [at], {at}
         while pending:
             for name, child in self._loader.children(pending.pop(0)).items():
                 if child not in seen and name != "keras_api":

@@ -148,7 +148,7 @@ def _functions(layer: Any, cache: dict[str, Any], is_outermost: bool) -> dict[st
     if isinstance(layer, Sequential) and not is_outermost:
         starts.update(map(id, layer.layers[:1]))
     if id(layer) in calls and cache.get("traces", True):
-        arguments = call_spec(type(layer).call).first or "inputs", *calls[id(layer)]
+        arguments: Any = call_spec(type(layer).call).first or "inputs", *calls[id(layer)]
         if is_outermost:
             found["__call__"] = _traced(functools.partial(_call, layer), *arguments)
         if _needs_trace(layer) or id(layer) in starts:
@@ -257,7 +257,7 @@ def save(
 
 def export(model: Any, folder: str) -> None:
     """Writes a SavedModel of a model's weights and of the function `serve`."""
-    root = AutoTrackable()
+    root: Any = AutoTrackable()
     root.variables, root.trainable_variables = model.weights, model.trainable_weights
     root.non_trainable_variables = model.non_trainable_weights
     serve = functools.partial(model, training=False)
