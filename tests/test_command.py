@@ -47,6 +47,9 @@ if __name__ == "__main__":
     assert scipy.misc.imresize(np.eye(2), (3, 4)).shape == (3, 4)
     assert np.array([(np.zeros(2), 1.0), (np.ones(2), 0.0)]).shape == (2, 2)
     assert numba.njit(lambda: np.array([1, 2]))().tolist() == [1, 2]
+    assert "%.1f" % np.ones(1) == "1.0" and int(np.matrix([[2]])) == 2
+    with pytest.raises(TypeError):
+        float(np.ones(2))
     with pytest.raises(ValueError):
         np.array([[1], [1, 2]], float)
     work()

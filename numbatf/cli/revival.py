@@ -16,6 +16,7 @@ from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from typing import Any
 
+_WORDS_BEFORE_FLAGS, _IMMUTABLE = 19, 1 << 8  # in CPython's PyTypeObject
 _BUILT_IN = {"complex": complex, "float": float, "int": int, "object": object, "str": str}
 # These count on NumPy's refusal of ragged rows.
 _UP_TO_DATE = {"matplotlib", "numba", "numbatf", "numpy", "pandas", "scipy", "sklearn"}
@@ -69,8 +70,12 @@ def _numpy(np: Any) -> None:
     _add(np, VisibleDeprecationWarning=np.exceptions.VisibleDeprecationWarning)
     from_text, np.fromstring = np.fromstring, fromstring
     np.array, np.asarray = _allowing_ragged(np.array), _allowing_ragged(np.asarray)
-    if not hasattr(np.ndarray, "tostring"):
-        _add_method(np.ndarray, "tostring", np.ndarray.tobytes)
+    _set_methods(
+        np.ndarray,
+        tostring=np.ndarray.tobytes,
+        __float__=_allowing_one_element(np.ndarray.__float__),
+        __int__=_allowing_one_element(np.ndarray.__int__),
+    )
 
 
 def _allowing_ragged(convert: Callable[..., Any]) -> Callable[..., Any]:
@@ -93,13 +98,29 @@ def _allowing_ragged(convert: Callable[..., Any]) -> Callable[..., Any]:
     return lenient
 
 
-def _add_method(kind: type, name: str, method: Any) -> None:
-    """Adds to a class written in C, whose dictionary Python shows only through a proxy."""
-    import ctypes
-    import gc
+def _allowing_one_element(convert: Any) -> Callable[[Any], Any]:
+    """So that `float(w)` and `"%f" % w` take an array of shape [1], as before NumPy 2.4."""
+    return lambda array: convert(
+        array.view(convert.__objclass__).reshape(()) if array.size == 1 else array
+    )
 
-    gc.get_referents(vars(kind))[0][name] = method
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+
+def _set_methods(kind: type, **methods: Any) -> None:
+    """Changes a class written in C, which Python allows only while a flag of it is cleared."""
+    import ctypes
+
+    if sys.implementation.name != "cpython":
+        return
+    offset = object.__basicsize__ + _WORDS_BEFORE_FLAGS * ctypes.sizeof(ctypes.c_void_p)
+    flags = ctypes.c_ulong.from_address(id(kind) + offset)
+    if flags.value != kind.__flags__:
+        return
+    flags.value &= ~_IMMUTABLE
+    try:
+        for name, method in methods.items():
+            setattr(kind, name, method)
+    finally:
+        flags.value |= _IMMUTABLE
 
 
 def _scipy(scipy: Any) -> None:
