@@ -142,7 +142,7 @@ class Context:
                 and 0 in (arrays[0].ndim, arrays[1].ndim)
             ):
                 return [np.asarray(_COMPARERS[op.type](*arrays), order="C")]
-            return self._folded(arrays)
+            return self.folded(arrays)
         try:
             shapes = [array.shape for array in arrays]
             if definition.static or shapes != self._fitting:
@@ -161,7 +161,8 @@ class Context:
             for result, tensor in zip(self._listed(results), self.outputs, strict=True)
         ]
 
-    def _folded(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def folded(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The op's outputs, by folding its lowering."""
         return [ir.evaluate(value) for value in self.lower(list(map(ir.constant, arrays)))]
 
     def _moved(self, arrays: Sequence[np.ndarray], objects: np.ndarray) -> list[np.ndarray]:
@@ -176,7 +177,7 @@ class Context:
                     start += x.size
             if len(known) >= _MOST_MOVES:
                 known.clear()
-            places = known[key] = self._folded(numbered)
+            places = known[key] = self.folded(numbered)
         return [objects.take(own.ravel()).reshape(own.shape) for own in places]
 
     def _shapes(self, inputs: Sequence[Any]) -> list[Shape]:

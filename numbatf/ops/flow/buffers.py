@@ -55,6 +55,18 @@ def _(buffer: ir.Value, indices: ir.Value, shape: ir.Value, *, out: tuple[int, .
     return rows.fit(rows.read(buffer, indices), out)
 
 
+def _is_row(buffer: np.ndarray, indices: np.ndarray, shape: Any) -> bool:
+    """Whether one whole row is meant, as in most turns of a loop over strings."""
+    return not indices.ndim and 0 <= indices < len(buffer) and buffer.shape[1:] == tuple(shape)
+
+
+@READ.host
+def _(buffer: np.ndarray, indices: np.ndarray, shape: np.ndarray, *, context: Context) -> Any:
+    if _is_row(buffer, indices, shape):
+        return buffer[int(indices), ...].copy()
+    return context.folded([buffer, indices, shape])[0]
+
+
 @READ.gradient
 def _(op: Operation, dy: Tensor) -> list[Tensor | None]:
     return [SPREAD(ops.shape(op.inputs[0]), op.inputs[1], dy), None, None]
@@ -118,6 +130,15 @@ def _(
         count = max(count, context.room_for(reach) if planned else int(ir.known(reach)))  # type: ignore[attr-defined]
     _require_within(indices, ir.constant(count, np.int32), "write to", context)
     return _written(rows.fit(buffer, (count, *element)), indices, values, None)
+
+
+@WRITE.host
+def _(buffer: np.ndarray, indices: np.ndarray, values: np.ndarray, *, context: Context) -> Any:
+    if not _is_row(buffer, indices, values.shape):
+        return context.folded([buffer, indices, values])[0]
+    buffer = buffer.copy()
+    buffer[int(indices), ...] = values
+    return buffer
 
 
 @WRITE.gradient
