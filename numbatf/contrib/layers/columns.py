@@ -1,4 +1,4 @@
-"""Feature columns: descriptions of how raw features become a model's inputs.
+"""The older feature columns, which tf.feature_column's models and the estimators take too.
 
 Columns are put in the order of their `key`, which decides the layout of the weights that follow.
 So the classes' names sort as TensorFlow's do, and their first fields are the same.
@@ -6,64 +6,31 @@ So the classes' names sort as TensorFlow's do, and their first fields are the sa
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from numbatf import ops, train
-from numbatf.contrib.framework.remapping import read_vocabulary
+from numbatf import ops, parsing
 from numbatf.contrib.framework.variables import model_variable
 from numbatf.contrib.layers import embedding_ops
-from numbatf.contrib.layers.unweighted import sparse_without
+from numbatf.feature_column import bags, base
+from numbatf.feature_column.bags import as_text, with_rank
+from numbatf.feature_column.base import Features, restore
+from numbatf.feature_column.columns import filed_table, listed_table, widened
+from numbatf.feature_column.describing import discrete_dtype
 from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
-from numbatf.layers.component import parts_of
-from numbatf.layers.specs import sizes_of
-
-Features = dict[Any, Any]
-"""Raw tensors by name, and those that columns have made of them, by column."""
-
-
-def with_rank(tensor: Any, rank: int) -> Any:
-    """The tensor with one more axis, or with its last axes merged, to make this rank."""
-    is_sparse = isinstance(tensor, ops.SparseTensor)
-    found = tensor.dense_shape.shape.as_list()[0] if is_sparse else tensor.shape.ndims
-    if found == rank or (found is None and is_sparse):
-        return tensor
-    if found is None or found < rank - 1:
-        raise ValueError(f"A feature must have a known rank of {rank - 1} or more: {tensor.shape}")
-    if is_sparse:
-        kept, merged = tensor.dense_shape[: rank - 1], tensor.dense_shape[rank - 1 :]
-        return ops.sparse_reshape(tensor, ops.concat([kept, [ops.reduce_prod(merged)]], 0))
-    sizes = sizes_of(tensor)
-    return ops.reshape(tensor, [*sizes[: rank - 1], math.prod(sizes[rank - 1 :])])
 
 
 def raw(features: Features, name: str) -> Any:
-    """The feature of this name, as a tensor."""
+    """The feature of this name, as a tensor. Here a missing one is a KeyError."""
     if name not in features:
-        known = [key for key in features if isinstance(key, str)]
-        raise KeyError(f"There is no feature {name!r} among {known}")
-    return ops.convert_to_tensor_or_sparse_tensor(features[name])
+        raise KeyError(f"There is no feature {name!r} among {list(features)}")
+    return base.raw(features, name)
 
 
-def restore(column: Any, variable: Any) -> None:
-    """Starts a variable from the checkpoint that its column names, if there is one."""
-    if getattr(column, "ckpt_to_load_from", None) is not None:
-        parts = parts_of(variable)
-        target = parts if len(parts) > 1 else parts[0]
-        train.init_from_checkpoint(column.ckpt_to_load_from, {column.tensor_name_in_ckpt: target})
-
-
-def with_ancestors(columns: Iterable[Column]) -> Iterator[Column]:
-    """The columns, and all that they are made from."""
-    for column in columns:
-        yield column
-        yield from with_ancestors(column.parents)
-
-
-class Column:
+class Column(base.Column):
     """One input of a model."""
 
     @property
@@ -74,10 +41,9 @@ class Column:
     def key(self) -> str:
         return repr(self)
 
-    @property
-    def parents(self) -> tuple[Column, ...]:
-        """The columns that this one is made from."""
-        return ()
+    def _reads(self) -> dict[str, Any]:
+        dtype = vars(self).get("dtype", dtypes.string)
+        return {} if self.parents else {vars(self)["column_name"]: parsing.VarLenFeature(dtype)}
 
     def placeholder(self) -> Any:
         """For a column without parents, what its raw feature may be fed to."""
@@ -85,23 +51,8 @@ class Column:
         name = f"Placeholder_{fields['column_name']}"
         return ops.sparse_placeholder(fields.get("dtype", dtypes.string), name=name)
 
-    def tensor(self, features: Features) -> Any:
-        """The transformed feature, which is made once."""
-        if self not in features:
-            features[self] = self._transform(features)
-        return features[self]
 
-    def _transform(self, features: Features) -> Any:
-        return self.parents[0].tensor(features)
-
-    def dense(self, features: Features, rank: int, **variable_options: Any) -> Any:
-        """The floats that a neural network takes."""
-        raise ValueError(
-            f"Column {self.name} is sparse. Wrap it in an embedding_column or a one_hot_column"
-        )
-
-
-class Categorical(Column):
+class Categorical(Column, base.Categorical):
     """A column of ids below `length`."""
 
     combiner: Any
@@ -111,13 +62,8 @@ class Categorical(Column):
         raise NotImplementedError
 
     @property
-    def id_count(self) -> int:
-        """How many rows a table for its ids has."""
+    def num_buckets(self) -> int:
         return self.length
-
-    def ids(self, features: Features) -> tuple[Any, Any]:
-        """SparseTensors of the ids and of their weights, which may be None."""
-        return self.tensor(features), None
 
 
 @dataclass(frozen=True)
@@ -127,6 +73,10 @@ class RealValued(Column):
     default_value: tuple[Any, ...] | None
     dtype: DType
     normalizer: Callable[[Any], Any] | None = field(repr=False)
+
+    def _reads(self) -> dict[str, Any]:
+        default = self.default_value and list(self.default_value)
+        return {self.name: parsing.FixedLenFeature([self.dimension], self.dtype, default)}
 
     def placeholder(self) -> Any:
         return ops.placeholder(self.dtype, [None, self.dimension], f"Placeholder_{self.name}")
@@ -150,7 +100,7 @@ class Bucketized(Categorical):
         return f"{self.source_column.name}_bucketized"
 
     @property
-    def parents(self) -> tuple[Column, ...]:
+    def parents(self) -> tuple[base.Column, ...]:
         return (self.source_column,)
 
     @property
@@ -158,7 +108,7 @@ class Bucketized(Categorical):
         return len(self.boundaries) + 1
 
     @property
-    def id_count(self) -> int:
+    def num_buckets(self) -> int:
         return self.length * self.source_column.dimension
 
     def _transform(self, features: Features) -> Any:
@@ -166,12 +116,11 @@ class Bucketized(Categorical):
 
     def ids(self, features: Features) -> tuple[Any, Any]:
         """Each of the source's dimensions has buckets of its own."""
-        buckets = ops.reshape(self.tensor(features), [-1, self.source_column.dimension])
-        offsets = ops.range(0, self.id_count, self.length)
-        return sparse_without(ops.to_int64(buckets + offsets), -1), None
+        width = self.source_column.dimension
+        return bags.as_sparse(bags.of_buckets(self.tensor(features), width, self.length)), None
 
     def dense(self, features: Features, rank: int, **variable_options: Any) -> Any:
-        return ops.reshape(ops.one_hot(self.tensor(features), self.length), [-1, self.id_count])
+        return ops.reshape(ops.one_hot(self.tensor(features), self.length), [-1, self.num_buckets])
 
 
 @dataclass(frozen=True)
@@ -184,8 +133,7 @@ class Sparse(Categorical):
     dtype: DType
 
     def __post_init__(self) -> None:
-        if self.dtype != dtypes.string and not self.dtype.is_integer:
-            raise ValueError(f"Column {self.name} must hold strings or integers: {self.dtype!r}")
+        discrete_dtype(self.dtype, self.name)
         if self.size is None or self.size < 1:
             raise ValueError(f"Column {self.name} needs at least one id, not {self.size}")
 
@@ -195,51 +143,32 @@ class Sparse(Categorical):
 
     def _transform(self, features: Features) -> Any:
         given = raw(features, self.name)
-        if not isinstance(given, ops.SparseTensor):
-            given = sparse_without(with_rank(given, 2), "" if given.dtype == dtypes.string else -1)
-        found = self._number(given.values)
-        each = [ops.SparseTensor(given.indices, ids, given.dense_shape) for ids in found]
+        given = given if bags.is_sparse(given) else with_rank(given, 2)
+        each = [bags.as_sparse(bags.numbered(given, way)) for way in self._numberings(features)]
         return each[0] if len(each) == 1 else ops.sparse_concat(1, each)
 
-    def _number(self, values: Any) -> list[Any]:
-        """One or more ids for each value."""
-        raise NotImplementedError
-
-
-def _text(values: Any) -> Any:
-    return values if values.dtype == dtypes.string else ops.as_string(values)
+    def _numberings(self, features: Features) -> list[Callable[[Any], Any]]:
+        """One or more ways to give each value an id."""
+        return [lambda values: self._state(features).lookup(widened(values))]
 
 
 @dataclass(frozen=True)
 class SparseHashed(Sparse):
     hash_keys: tuple[tuple[int, ...], ...]
 
-    def _number(self, values: Any) -> list[Any]:
-        keyed = [
-            ops.string_to_hash_bucket_strong(_text(values), self.size, list(key))
-            for key in self.hash_keys
-        ]
-        return keyed or [ops.string_to_hash_bucket_fast(_text(values), self.size)]
+    def _numberings(self, features: Features) -> list[Callable[[Any], Any]]:
+        return [partial(self._hashed, key) for key in self.hash_keys or [()]]
+
+    def _hashed(self, key: tuple[int, ...], values: Any) -> Any:
+        if key:
+            return ops.string_to_hash_bucket_strong(as_text(values), self.size, list(key))
+        return ops.string_to_hash_bucket_fast(as_text(values), self.size)
 
 
 @dataclass(frozen=True)
 class SparseIntegerized(Sparse):
-    def _number(self, values: Any) -> list[Any]:
-        return [values % self.size]
-
-
-def _positions(keys: list[Any], values: Any, otherwise: Any) -> Any:
-    """Where each value is among the keys: a binary search of their hashes, then a check."""
-    if len(set(keys)) < len(keys):
-        raise ValueError("A vocabulary must not hold the same key twice")
-    table, values = _text(ops.constant(keys)), _text(values)
-    codes, wanted = (ops.string_to_hash_bucket_fast(x, 2**63 - 1) for x in (table, values))
-    order = ops.argsort(codes)
-    places = ops.searchsorted([ops.gather(codes, order)], [wanted])[0]
-    found = ops.to_int64(ops.gather(order, ops.minimum(places, len(keys) - 1)))
-    return ops.where(
-        ops.equal(ops.gather(table, found), values), found, ops.zeros_like(found) + otherwise
-    )
+    def _numberings(self, features: Features) -> list[Callable[[Any], Any]]:
+        return [lambda values: values % self.size]
 
 
 @dataclass(frozen=True)
@@ -247,8 +176,8 @@ class SparseKeys(Sparse):
     keys: tuple[Any, ...]
     default_value: int
 
-    def _number(self, values: Any) -> list[Any]:
-        return [_positions(list(self.keys), values, self.default_value)]
+    def state(self, make_variable: Callable[..., Any]) -> Any:
+        return listed_table(self.keys, self.dtype, self.default_value)
 
 
 @dataclass(frozen=True)
@@ -261,14 +190,9 @@ class SparseVocabulary(Sparse):
     def length(self) -> int:
         return self.size + self.num_oov_buckets
 
-    def _number(self, values: Any) -> list[Any]:
-        keys = read_vocabulary(self.vocabulary_file, self.size)
-        otherwise: Any = self.default_value
-        if self.num_oov_buckets:
-            otherwise = (
-                ops.string_to_hash_bucket_fast(_text(values), self.num_oov_buckets) + self.size
-            )
-        return [_positions(keys, values, otherwise)]
+    def state(self, make_variable: Callable[..., Any]) -> Any:
+        path, buckets = self.vocabulary_file, self.num_oov_buckets
+        return filed_table(path, self.size, self.dtype, self.default_value, buckets)
 
 
 @dataclass(frozen=True)
@@ -285,7 +209,7 @@ class Crossed(Categorical):
         return "_X_".join(column.name for column in self.columns)
 
     @property
-    def parents(self) -> tuple[Column, ...]:
+    def parents(self) -> tuple[base.Column, ...]:
         return self.columns
 
     @property
@@ -316,17 +240,12 @@ class _Wrapping(Column):
     sparse_id_column: Any
 
     @property
-    def parents(self) -> tuple[Column, ...]:
+    def parents(self) -> tuple[base.Column, ...]:
         return (self.sparse_id_column,)
 
     @property
     def length(self) -> int:
         return self.sparse_id_column.length
-
-    def _ids(self, features: Features, rank: int) -> list[Any]:
-        return [
-            None if x is None else with_rank(x, rank) for x in self.sparse_id_column.ids(features)
-        ]
 
 
 @dataclass(frozen=True)
@@ -342,11 +261,13 @@ class Weighted(_Wrapping, Categorical):
     def combiner(self) -> str:
         return self.sparse_id_column.combiner
 
+    def _reads(self) -> dict[str, Any]:
+        return {self.weight_column_name: parsing.VarLenFeature(self.dtype)}
+
     def _transform(self, features: Features) -> Any:
         weights = raw(features, self.weight_column_name)
-        if not isinstance(weights, ops.SparseTensor):
-            weights = sparse_without(with_rank(weights, 2), 0)
-        return self.sparse_id_column.tensor(features), ops.cast(weights, dtypes.float32)
+        weights = weights if bags.is_sparse(weights) else with_rank(weights, 2)
+        return bags.weighted(self.sparse_id_column.tensor(features), weights)
 
     def ids(self, features: Features) -> tuple[Any, Any]:
         return self.tensor(features)
@@ -359,16 +280,7 @@ class OneHot(_Wrapping):
         return f"{self.sparse_id_column.name}_one_hot"
 
     def dense(self, features: Features, rank: int, **variable_options: Any) -> Any:
-        """Each id's count, or the sum of its weights. Ids out of range count for nothing."""
-        ids, weights = self._ids(features, rank)
-        values = ops.to_int64(ids.values)
-        amounts = ops.to_float((values >= 0) & (values < self.length))
-        amounts = amounts if weights is None else amounts * weights.values
-        places = [ids.indices[:, :-1], ops.clip_by_value(values, 0, self.length - 1)[:, None]]
-        shape = ops.concat([ids.dense_shape[:-1], [self.length]], 0)
-        counts = ops.scatter_nd(ops.concat(places, 1), amounts, shape)
-        counts.set_shape([None] * (rank - 1) + [self.length])
-        return counts
+        return bags.counted(*self.sparse_id_column.ids(features), self.length, rank)
 
 
 @dataclass(frozen=True)
@@ -388,7 +300,10 @@ class Embedding(_Wrapping):
         return f"{self.sparse_id_column.name}{shared}_embedding"
 
     def _table(self, trainable: bool, **options: Any) -> Any:
-        shape, shared = [self.sparse_id_column.id_count, self.dimension], self.shared_embedding_name
+        shape, shared = (
+            [self.sparse_id_column.num_buckets, self.dimension],
+            self.shared_embedding_name,
+        )
         made = (
             ops.get_collection_ref(f"SHARED_EMBEDDING_COLLECTION_{shared.upper()}")
             if shared
@@ -411,13 +326,9 @@ class Embedding(_Wrapping):
         return made[0]
 
     def dense(self, features: Features, rank: int, **variable_options: Any) -> Any:
-        ids, weights = self._ids(features, rank)
+        ids, weights = self.sparse_id_column.ids(features)
         table = self._table(**variable_options)
-        found = embedding_ops.safe_embedding_lookup_sparse(
-            table, ids, weights, self.combiner, max_norm=self.max_norm
-        )
-        found.set_shape([None] * (rank - 1) + [self.dimension])
-        return found
+        return bags.embedded(table, ids, weights, self.combiner, rank, self.max_norm)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from numbatf import nn, ops
 from numbatf.contrib.framework.variables import model_variable
-from numbatf.contrib.layers.unweighted import sparse_without
+from numbatf.feature_column.bags import sparse_without
 from numbatf.graph import dtypes
 from numbatf.layers.component import parts_of
 from numbatf.layers.specs import known_size

@@ -16,6 +16,8 @@ from numbatf.contrib.layers.columns import (
     Sparse,
     Weighted,
 )
+from numbatf.feature_column.base import with_ancestors
+from numbatf.feature_column.describing import check_start, numeric_dtype
 from numbatf.graph import dtypes
 from numbatf.graph.dtypes import DType
 
@@ -36,24 +38,9 @@ __all__ = [
 ]
 
 
-def _numeric(dtype: DType, name: str) -> DType:
-    if not (dtype.is_integer or dtype.is_floating):
-        raise ValueError(f"Column {name} must hold integers or floats, not {dtype.name}")
-    return dtype
-
-
 def _check_kind(column: Any, kinds: Any, what: str) -> None:
     if not isinstance(column, kinds):
         raise TypeError(f"Expected {what}, but got {column!r}")
-
-
-def _check_start(
-    initializer: Any, checkpoint: str | None = None, tensor: str | None = None
-) -> None:
-    if initializer is not None and not callable(initializer):
-        raise ValueError(f"An initializer must be callable, but got {initializer!r}")
-    if (checkpoint is None) != (tensor is None):
-        raise ValueError("Give both ckpt_to_load_from and tensor_name_in_ckpt, or neither")
 
 
 def real_valued_column(
@@ -67,7 +54,7 @@ def real_valued_column(
     _check_kind(dimension, int, "an integer as the dimension")
     if dimension < 1:
         raise ValueError(f"Column {column_name} needs a positive dimension, not {dimension}")
-    _numeric(dtype, column_name)
+    numeric_dtype(dtype, column_name)
     if default_value is not None:
         given = np.asarray(default_value)
         if given.shape not in ((), (dimension,)):
@@ -145,7 +132,7 @@ def weighted_sparse_column(
     sparse_id_column: Any, weight_column_name: str, dtype: DType = dtypes.float32
 ) -> Weighted:
     """A sparse column whose ids have weights, which another feature holds."""
-    return Weighted(sparse_id_column, weight_column_name, _numeric(dtype, weight_column_name))
+    return Weighted(sparse_id_column, weight_column_name, numeric_dtype(dtype, weight_column_name))
 
 
 def crossed_column(
@@ -162,7 +149,7 @@ def crossed_column(
         _check_kind(column, Sparse | Crossed | Bucketized, "a sparse, crossed or bucketized column")
     if len(factors) < 2 or hash_bucket_size < 2:
         raise ValueError("A cross needs at least two columns and at least two buckets")
-    _check_start(None, ckpt_to_load_from, tensor_name_in_ckpt)
+    check_start(None, ckpt_to_load_from, tensor_name_in_ckpt)
     ordered = tuple(sorted(factors, key=lambda column: column.name))
     return Crossed(
         ordered, hash_bucket_size, hash_key, combiner, ckpt_to_load_from, tensor_name_in_ckpt
@@ -187,7 +174,7 @@ def embedding_column(
 ) -> Embedding:
     """A learned vector for each id. An example's are combined by "sum", "mean" or "sqrtn"."""
     _check_kind(sparse_id_column, columns.Categorical, "a column of ids")
-    _check_start(initializer, ckpt_to_load_from, tensor_name_in_ckpt)
+    check_start(initializer, ckpt_to_load_from, tensor_name_in_ckpt)
     return Embedding(**locals(), shared_embedding_name=None)
 
 
@@ -249,15 +236,16 @@ def scattered_embedding_column(
         raise ValueError(f"size and dimension must be positive, but are {size} and {dimension}")
     if combiner not in ("mean", "sqrtn", "sum"):
         raise ValueError(f"combiner must be 'mean', 'sqrtn' or 'sum', not {combiner!r}")
-    _check_start(initializer)
+    check_start(initializer)
     return columns.ScatteredEmbedding(**locals())
 
 
 def make_place_holder_tensors_for_base_features(feature_columns: Any) -> dict[str, Any]:
     """A placeholder, by name, for each raw feature that the columns read."""
+    column: Any
     given = feature_columns.values() if isinstance(feature_columns, dict) else feature_columns
     found: dict[str, Any] = {}
-    for column in columns.with_ancestors(given):
+    for column in with_ancestors(given):
         if isinstance(column, Weighted) and (name := column.weight_column_name) not in found:
             found[name] = ops.sparse_placeholder(column.dtype, name=f"Placeholder_{name}")
         elif not column.parents and (name := vars(column)["column_name"]) not in found:

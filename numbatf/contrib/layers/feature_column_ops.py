@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from numbatf import nn, ops
 from numbatf.contrib.framework.variables import model_variable
 from numbatf.contrib.layers import columns
-from numbatf.contrib.layers.columns import Categorical, Column, Features, RealValued
+from numbatf.contrib.layers.columns import Categorical, Column, RealValued
 from numbatf.contrib.layers.embedding_ops import safe_embedding_lookup_sparse
 from numbatf.contrib.layers.feature_column import real_valued_column
+from numbatf.feature_column.base import Features, restore, with_ancestors
+from numbatf.feature_column.models import dense_outputs, linear_term
 from numbatf.layers.component import parts_of
 from numbatf.layers.core import ZEROS
-from numbatf.layers.specs import known_size
 
 __all__ = [
     "check_feature_columns",
@@ -59,14 +61,6 @@ def infer_real_valued_columns(features: Any) -> list[RealValued]:
     return found
 
 
-def _dense_inputs(features: Features, ordered: list[Column], rank: int, **options: Any) -> Features:
-    made, outputs = dict(features), {}
-    for column in ordered:
-        with ops.variable_scope(None, column.name):
-            outputs[column] = column.dense(made, rank, **options)
-    return outputs
-
-
 def input_from_feature_columns(
     columns_to_tensors: Features,
     feature_columns: Iterable[Column],
@@ -79,8 +73,8 @@ def input_from_feature_columns(
     if not isinstance(cols_to_outs, dict | None):
         raise ValueError(f"cols_to_outs must be a dict, not {cols_to_outs!r}")
     with ops.variable_scope(scope, "input_from_feature_columns", columns_to_tensors.values()):
-        outputs = _dense_inputs(
-            columns_to_tensors,
+        outputs = dense_outputs(
+            dict(columns_to_tensors),
             _ordered(feature_columns),
             2,
             trainable=trainable,
@@ -100,14 +94,18 @@ def sequence_input_from_feature_columns(
 ) -> Any:
     """As `input_from_feature_columns`, for features with an axis for time after the batch's."""
     ordered = _ordered(feature_columns)
-    for column in columns.with_ancestors(ordered):
+    for column in with_ancestors(ordered):
         if isinstance(column, columns.Bucketized | columns.Crossed | columns.ScatteredEmbedding):
             raise ValueError(f"Column {column.name} is of a kind that cannot hold sequences")
     with ops.variable_scope(
         scope, "sequence_input_from_feature_columns", columns_to_tensors.values()
     ):
-        outputs = _dense_inputs(
-            columns_to_tensors, ordered, 3, trainable=trainable, collections=weight_collections
+        outputs = dense_outputs(
+            dict(columns_to_tensors),
+            ordered,
+            3,
+            trainable=trainable,
+            collections=weight_collections,
         )
         return ops.concat(list(outputs.values()), 2)
 
@@ -130,24 +128,22 @@ def weighted_sum_from_feature_columns(
     made, options = dict(columns_to_tensors), (weight_collections, trainable)
     terms = []
     variables: dict[Column, list[Any]] = {}
+
+    def zeros(name: str, rows: int) -> Any:
+        return _zeros(name, [rows, num_outputs], *options)
+
     with ops.variable_scope(scope, "weighted_sum_from_feature_columns", made.values()):
         for column in _ordered(feature_columns):
+            if not isinstance(column, Categorical | RealValued):
+                raise ValueError(
+                    f"Column {column.name} is for networks. A linear model takes the sparse "
+                    "column itself"
+                )
             with ops.variable_scope(None, column.name):
-                if isinstance(column, Categorical):
-                    weights = _zeros("weights", [column.id_count, num_outputs], *options)
-                    term = safe_embedding_lookup_sparse(weights, *column.ids(made), column.combiner)
-                elif isinstance(column, RealValued):
-                    values = column.dense(made, 2)
-                    weights = _zeros(
-                        "weight", [known_size(values.shape, 1, column.name), num_outputs], *options
-                    )
-                    term = ops.matmul(values, weights)
-                else:
-                    raise ValueError(
-                        f"Column {column.name} is for networks. A linear model takes the "
-                        "sparse column itself"
-                    )
-            columns.restore(column, weights)
+                name = "weight" if isinstance(column, RealValued) else "weights"
+                combiner = getattr(column, "combiner", "sum")
+                term, weights = linear_term(made, column, combiner, partial(zeros, name))
+            restore(column, weights)
             terms.append(ops.reshape(term, [-1, num_outputs]))
             variables[column] = parts_of(weights)
         bias = _zeros("bias_weight", [num_outputs], *options)
@@ -176,7 +172,7 @@ def joint_weighted_sum_from_feature_columns(
             values = ops.to_int64(ids.values)
             values = ops.where(values < 0, values, values + size)
             shifted.append(ops.SparseTensor(ids.indices, values, ids.dense_shape))
-            size += column.id_count
+            size += column.num_buckets
         with ops.variable_scope(None, "linear_weights"):
             weights = _zeros("weights", [size, num_outputs], *options)
             total = safe_embedding_lookup_sparse(

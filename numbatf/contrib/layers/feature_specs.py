@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from numbatf import ops, parsing
-from numbatf.contrib.layers.columns import Column, RealValued, Weighted, with_ancestors
+from numbatf.contrib.layers.columns import Column
 from numbatf.contrib.layers.feature_column_ops import check_feature_columns, transform_features
-from numbatf.graph import dtypes
 
 __all__ = [
     "create_feature_spec_for_parsing",
@@ -18,17 +17,7 @@ __all__ = [
 def create_feature_spec_for_parsing(feature_columns: Any) -> dict[str, Any]:
     """The `features` for `parse_example` that give the raw features of these columns."""
     given = feature_columns.values() if isinstance(feature_columns, Mapping) else feature_columns
-    found: dict[str, Any] = {}
-    for column in with_ancestors(given):
-        if isinstance(column, RealValued):
-            default = column.default_value and list(column.default_value)
-            found[column.name] = parsing.FixedLenFeature([column.dimension], column.dtype, default)
-        elif isinstance(column, Weighted):
-            found[column.weight_column_name] = parsing.VarLenFeature(column.dtype)
-        elif not column.parents:
-            fields = vars(column)
-            found[fields["column_name"]] = parsing.VarLenFeature(fields.get("dtype", dtypes.string))
-    return found
+    return {key: spec for column in given for key, spec in column.parse_example_spec.items()}
 
 
 def parse_feature_columns_from_examples(

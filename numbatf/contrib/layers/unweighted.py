@@ -9,7 +9,7 @@ from numbatf.contrib.framework.arg_scopes import add_arg_scope
 from numbatf.contrib.framework.variables import model_variable
 from numbatf.contrib.layers import utils
 from numbatf.contrib.layers.utils import collect_named_outputs
-from numbatf.graph import dtypes
+from numbatf.feature_column.bags import sparse_without
 from numbatf.layers.geometry import channels_first
 from numbatf.layers.specs import check_inputs, known_size, sizes_of
 
@@ -128,14 +128,6 @@ def one_hot_encoding(
     with ops.name_scope(scope, "OneHotEncoding", [labels]) as opened:
         outputs = ops.one_hot(labels, num_classes, on_value, off_value)
         return collect_named_outputs(outputs_collections, opened, outputs)
-
-
-def sparse_without(tensor: Any, blank: Any) -> Any:
-    """A SparseTensor of the elements that differ from `blank`."""
-    tensor = ops.convert_to_tensor(tensor)
-    indices = ops.where(ops.not_equal(tensor, ops.constant(blank, tensor.dtype)))
-    shape = ops.shape(tensor, out_type=dtypes.int64)
-    return ops.SparseTensor(indices, ops.gather_nd(tensor, indices), shape)
 
 
 @add_arg_scope

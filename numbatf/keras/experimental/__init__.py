@@ -1,3 +1,4 @@
 """tf.keras.experimental"""
 
+from numbatf.keras.layers.features import SequenceFeatures
 from numbatf.keras.optimizers.schedules import CosineDecay, CosineDecayRestarts

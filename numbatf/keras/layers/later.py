@@ -1,3 +1,4 @@
 """The layers that load on first use."""
 
+from numbatf.keras.layers.features import *
 from numbatf.keras.layers.preprocessing import *
