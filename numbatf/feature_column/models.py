@@ -106,6 +106,11 @@ def linear_term(
     return ops.matmul(values, weights), weights
 
 
+def _reserved(name: str) -> str:
+    with ops.variable_scope(None, name) as scope:
+        return scope.name.rpartition("/")[2]
+
+
 def linear_model(
     features: Any,
     feature_columns: Any,
@@ -124,9 +129,11 @@ def linear_model(
     def zeros(*rows: int, name: str = "weights") -> Any:
         return ops.get_variable(name, [*rows, units], None, ops.zeros_initializer(), **options)
 
+    # As in TensorFlow, a column's name is numbered among those outside the model's scope.
+    names = [_reserved(column.scope_name) for column in ordered]
     with ops.variable_scope(None, "linear_model"):
-        for column in ordered:
-            with ops.variable_scope(None, column.scope_name):
+        for column, name in zip(ordered, names, strict=True):
+            with ops.variable_scope(name):
                 term, weights = linear_term(made, column, sparse_combiner, zeros, **options)
             terms.append(term)
             variables[column] = [weights, *_embeddings(made, column)]

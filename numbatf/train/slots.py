@@ -43,7 +43,7 @@ def create_slot_with_initializer(
     # A checkpoint holds the slots of a partitioned variable as parts of one whole, too.
     part = primary._get_save_slice_info() if is_variable else None
     if part is not None:
-        whole = part.full_name + slot.op.name[len(primary.op.name) :]
+        whole = f"{part.full_name}/{slot.op.name[len(primary.op.name) + 1 :]}"
         slot._set_save_slice_info(
             Variable.SaveSliceInfo(whole, part.full_shape, part.var_offset, part.var_shape)
         )

@@ -6,8 +6,7 @@ from typing import Any
 from numbatf import summary
 from numbatf.checkpoints.saver import Saver
 from numbatf.checkpoints.state import checkpoints_iterator, wait_for_new_checkpoint
-from numbatf.contrib.training import evaluating
-from numbatf.supervision import Scaffold, SessionRunHook
+from numbatf.supervision import Scaffold, SessionRunHook, evaluating
 from numbatf.supervision.supervisor import USE_DEFAULT, is_default
 
 __all__ = ["checkpoints_iterator", "evaluate_once", "evaluation_loop", "wait_for_new_checkpoint"]

@@ -1,0 +1,3 @@
+"""tf.estimator.experimental"""
+
+from numbatf.estimator.history import *

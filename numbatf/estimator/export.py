@@ -1,0 +1,3 @@
+"""tf.estimator.export"""
+
+from numbatf.estimator.serving import *

@@ -1,0 +1,3 @@
+"""tf.estimator.inputs"""
+
+from numbatf.estimator.arrays import *
