@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -107,8 +107,39 @@ def substituted(value: Any, replace: Callable[[], Any], unpack: bool = True) -> 
     return walk(value)
 
 
-def fitted(value: Any, spec: Any, where: str, tensors: list[Any]) -> None:
-    """Appends the tensors that `value` gives where `spec` has specs. Raises if it does not fit."""
+def loosened(value: Any, tensors: Sequence[Any], shapes: Sequence[Any]) -> list[Any]:
+    """The shapes of `value`'s tensors, but for how many entries a sparse or ragged one has."""
+    varying = {
+        id(part)
+        for item in nest.flatten(value)
+        if hasattr(item, "_components") and not isinstance(item, type)
+        for part in item._components()
+        if part is not getattr(item, "dense_shape", getattr(item, "row_splits", None))
+    }
+    pairs = zip(tensors, shapes, strict=False)
+    return [(None, *shape[1:]) if id(x) in varying and shape else shape for x, shape in pairs]
+
+
+def sparse_in(value: Any) -> list[Any]:
+    """The sparse tensors in a nest, whose dense shapes are part of a signature."""
+    return [x for x in nest.flatten(value) if isinstance(x, ops.SparseTensor)]
+
+
+def declare_dense_shapes(value: Any, shapes: Sequence[Any]) -> None:
+    """Makes what is known of these shapes constant in `value`'s symbolic sparse tensors."""
+    for x, shape in zip(sparse_in(value), shapes, strict=False):
+        if shape:
+            entries = [x.dense_shape[at] if size is None else size for at, size in enumerate(shape)]
+            x.dense_shape = ops.convert_to_tensor(entries, dtypes.int64)
+
+
+def fitted(
+    value: Any, spec: Any, where: str, tensors: list[Any], inputs: Sequence[Tensor] = ()
+) -> None:
+    """Appends the tensors that `value` gives where `spec` has specs. Raises if it does not fit.
+
+    The parts of a sparse or a ragged tensor must fit their own among the trace's `inputs`.
+    """
     if isinstance(spec, TensorSpec):
         try:
             tensor = (
@@ -129,6 +160,12 @@ def fitted(value: Any, spec: Any, where: str, tensors: list[Any]) -> None:
         if not spec.is_compatible_with(value):
             raise TypeError(f"{where} does not fit {spec}: {value!r:.200}")
         tensors.append(spec._pack(value, False))
+    elif hasattr(spec, "_components") and inputs:
+        is_alike = type(value) is type(spec) and len(value._components()) == len(spec._components())
+        if not is_alike or (sparse_in(spec) and not spec.shape.is_compatible_with(value.shape)):
+            raise TypeError(f"{where} must be like {spec!r:.200}, but is {value!r:.200}")
+        for part, x in zip(value._components(), inputs[len(tensors) :], strict=False):
+            fitted(part, TensorSpec(x.shape, x.dtype), where, tensors)
     elif nest.is_nested(spec):
         own, given = nest._children(spec, False), nest._children(value, False)
         assert own is not None
@@ -138,6 +175,6 @@ def fitted(value: Any, spec: Any, where: str, tensors: list[Any]) -> None:
         if given is None or len(given) != len(own) or keys_differ:
             raise TypeError(f"{where} must have the structure {spec}, but is {value!r:.200}")
         for item, part in zip(given, own, strict=True):
-            fitted(item, part, where, tensors)
+            fitted(item, part, where, tensors, inputs)
     elif value is not spec and (ops.is_tensor(value) or ops.is_tensor(spec) or value != spec):
         raise TypeError(f"{where} was {spec!r} when the function was traced, but is now {value!r}")

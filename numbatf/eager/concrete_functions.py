@@ -87,7 +87,8 @@ class ConcreteFunction:
     ) -> ConcreteFunction:
         """Calls `function` on placeholders, which have `shapes` if those are given.
 
-        A variable that is made from an argument starts from that one of `values`.
+        The dense shapes of its sparse arguments may follow those. A variable that is made from an
+        argument starts from that one of `values`.
         """
         graph, tensors, labels = FuncGraph(name), list[Any](), list[str]()
         names = (
@@ -113,6 +114,7 @@ class ConcreteFunction:
         }
         with graph.entered():
             given = arguments.substituted((args, kwargs), iter(graph.inputs).__next__)
+            arguments.declare_dense_shapes(given, (shapes or ())[len(tensors) :])
             result = function(*given[0], **given[1])
         described = arguments.substituted((args, kwargs), iter(specs).__next__, unpack=False)
         return cls(graph, described, result, signature)
@@ -166,7 +168,7 @@ class ConcreteFunction:
         from numbatf.eager.copying import Copy
 
         with ops.name_scope(graph.valid_name(self.graph.name)):
-            copy = Copy(self.graph, tensors)
+            copy = Copy(self.graph, dict(zip(self.graph.inputs, tensors, strict=True)))
             copy.add(self._ops)
             # A graph of TensorFlow 1 runs only what its fetches depend on.
             effects = [] if graph.orders_effects else self.graph.order.effects
@@ -236,7 +238,7 @@ class ConcreteFunction:
             if name not in given and found:
                 raise TypeError(f"{self.graph.name} is missing its argument {name}")
             where = f"The argument {name} of {self.graph.name}"
-            arguments.fitted(given.get(name, spec), spec, where, tensors)
+            arguments.fitted(given.get(name, spec), spec, where, tensors, self.inputs)
         return tensors
 
     def pretty_printed_signature(self, verbose: bool = True) -> str:

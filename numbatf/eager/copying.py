@@ -1,6 +1,6 @@
 """Copies a traced function's ops into the default graph."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from numbatf import ops
@@ -16,9 +16,9 @@ from numbatf.ops.live_variables import read_in
 class Copy:
     """What each tensor and op of `graph` has become."""
 
-    def __init__(self, graph: FuncGraph, inputs: Sequence[Tensor]) -> None:
+    def __init__(self, graph: FuncGraph, given: Mapping[Tensor, Tensor]) -> None:
         self._graph = graph
-        self.tensors = dict(zip(graph.inputs, inputs, strict=True))
+        self.tensors = dict(given)
         self.tensors.update((inner, outer) for outer, inner in graph.outer_tensors.items())
         self.ops: dict[Operation, Operation] = {}
 

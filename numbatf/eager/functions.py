@@ -64,12 +64,13 @@ class Function:
         is_simple = all(kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD for kind in kinds)
         self._count = len(kinds) if is_simple else -1
         self._traces: dict[Hashable, ConcreteFunction] = {}
-        self._loosest: dict[Hashable, ConcreteFunction] = {}
+        self._loosest: dict[Hashable, tuple[ConcreteFunction, list[Any]]] = {}
         self._methods: dict[int, Function] = {}
         self._lock = threading.RLock()
         self._calls = self._trace_count = 0
         self._traced_at: list[int] = []
         self._last_key: Any = None
+        self._takes_sparse = False
 
     def __get__(self, instance: Any, owner: type | None = None) -> Function:
         """As a method, each object has its own traces."""
@@ -160,6 +161,8 @@ class Function:
         shapes = []
         for x in tensors:
             shapes.append(x.shape.sizes if type(x) is TensorSpec else x.sizes)
+        if self._takes_sparse:
+            shapes += [x.shape.sizes for x in arguments.sparse_in((args, kwargs))]
         found = self._traces.get(key := (kind, *shapes))
         if found is None:
             with self._lock:
@@ -170,16 +173,18 @@ class Function:
     def _retrace(
         self, kind: Hashable, shapes: list[Any], args: Any, kwargs: Any, tensors: Sequence[Any]
     ) -> ConcreteFunction:
-        earlier = self._loosest.get(kind)
+        earlier, old = self._loosest.get(kind, (None, []))
+        dense = [x.shape.sizes for x in arguments.sparse_in((args, kwargs))]
+        shapes = arguments.loosened((args, kwargs), tensors, shapes) + dense
+        self._takes_sparse |= bool(dense)
         if earlier is not None:
-            old = [x.sizes for x in earlier.inputs]
             looser = list(map(sizes.relax, old, shapes))
             if looser == old:
                 return earlier
             shapes = looser if self._relaxes else shapes
         self._warn_if_frequent(shapes_changed=earlier is not None)
         trace = self._trace(args, kwargs, shapes, tensors)
-        remember(self._loosest, kind, trace, _MOST_TRACES)
+        remember(self._loosest, kind, (trace, shapes), _MOST_TRACES)
         return trace
 
     def _warn_if_frequent(self, shapes_changed: bool) -> None:

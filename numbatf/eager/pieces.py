@@ -27,6 +27,10 @@ _stacks = defaults.stacks
 _building = threading.RLock()
 
 
+class NeedsMore(Exception):
+    """A gradient needs values that the call did not keep, as a gradient of a gradient may."""
+
+
 class Piece:
     """Computes `outputs` from `inputs`, which may be any tensors, and runs the `effects` too."""
 
@@ -43,11 +47,15 @@ class Piece:
         self.ops, used = prune([*outputs, *effects], set(inputs))
         fetches = list(dict.fromkeys(outputs))
         self._taken = [at for at, x in enumerate(inputs) if x in used]
-        self._frontier = Frontier(self.ops, used, fetches, [inputs[at] for at in self._taken])
+        live = [inputs[at] for at in self._taken]
+        by_value = [at for at, x in enumerate(live) if hasattr(x, "holds_shapes")]
+        self._frontier = Frontier(self.ops, used, fetches, live, by_value)
         place = {tensor: at for at, tensor in enumerate(fetches)}
         self._places = None if len(fetches) == len(outputs) else [place[y] for y in outputs]
         self._dtypes = [y.dtype.base_dtype for y in outputs]
         self._backwards: dict[Any, tuple[Piece, Any]] = {}
+        self.replays: dict[Any, Any] = {}
+        """The replays of the tapes that call it, which go when it does."""
 
     @property
     def op(self) -> Piece:
@@ -91,19 +99,27 @@ class Piece:
         """The same, with what its gradient needs as further outputs."""
         given = tuple(map(backprop.carries_gradient, self.outputs))
         _, results, _ = self._gradient(given, (True,) * (len(self.inputs) + len(self._outside)))
-        own, stops = set(self.ops), {*self.inputs, *self.outputs}
-        pending, seen, kept = list(results), set(), []
-        while pending:
-            tensor = pending.pop()
-            if tensor not in seen and tensor not in stops:
-                seen.add(tensor)
-                if tensor.op not in own:
-                    pending += tensor.op.inputs
-                elif tensor.op.type not in ("Const", "VariableV2"):
-                    kept.append(tensor)
+        _, kept = self._behind(results)
+        for x in filter(_is_history_of_shapes, kept):
+            x.holds_shapes = True  # type: ignore[attr-defined]
         keeping = Piece(self.graph, self.inputs, [*self.outputs, *kept], self._effects)
         keeping._outside = self._outside
         return keeping
+
+    def _behind(self, results: Sequence[Tensor]) -> tuple[list[Operation], list[Tensor]]:
+        """The ops that lead to a gradient's results, and the inner tensors that they start from."""
+        own, seen = set(self.ops), set(self._known)
+        pending, found, inner = list(results), set(), []
+        while pending:
+            tensor = pending.pop()
+            if tensor not in seen:
+                seen.add(tensor)
+                if tensor.op not in own or tensor.op.type in ("Const", "VariableV2"):
+                    found.add(tensor.op)
+                    pending += tensor.op.inputs
+                else:
+                    inner.append(tensor)
+        return sorted(found, key=lambda op: op._id), inner
 
     def _gradient(
         self, given: Sequence[bool], wanted: Sequence[bool]
@@ -131,13 +147,37 @@ class Piece:
         piece, form = self._backwards[key]
         values = [*applied.inputs[: len(self.inputs)], *applied.outputs]
         dys = [dy for dy in given if dy is not None]
-        return with_parts(form, piece([*map(values.__getitem__, self._known.values()), *dys]))
+        tensors = [*map(values.__getitem__, self._known.values()), *dys]
+        if type(applied) is Applied:
+            return with_parts(form, piece(tensors))
+        return with_parts(form, self._copied(piece, tensors))
+
+    def _copied(self, backward: Piece, tensors: Sequence[Any]) -> list[Tensor]:
+        """Adds the ops of one of its gradients to the default graph."""
+        from numbatf.eager.copying import Copy
+
+        needed, inner = self._behind(backward.outputs)
+        if inner:
+            raise NeedsMore
+        given = dict(zip(backward.inputs, map(ops.convert_to_tensor, tensors), strict=True))
+        for old, new in given.items():
+            if hasattr(old, "holds_shapes"):
+                new.holds_shapes = True  # type: ignore[attr-defined]
+        copy = Copy(self.graph, given)
+        copy.add(needed)
+        return [copy.tensors[y] for y in backward.outputs]
 
     @functools.cached_property
     def _known(self) -> dict[Tensor, int]:
         """Where each tensor is among the inputs and then the outputs."""
         tensors = enumerate([*self.inputs, *self.outputs])
         return {x: at for at, x in reversed(list(tensors)) if x.op.type != "Const"}
+
+
+def _is_history_of_shapes(tensor: Tensor) -> bool:
+    """A loop's gradient stays on the tape only if it is planned for the shapes in such a one."""
+    exported = tensor.op.attrs["nest"]._exported if tensor.op.type == "While" else {}
+    return any(y is tensor and x.op.definition.shape_only for x, y in exported.items())
 
 
 def parts_of(structure: Any) -> list[Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.autodiff import backprop
-from numbatf.eager.pieces import Piece, parts_of, with_parts
+from numbatf.eager.pieces import NeedsMore, Piece, parts_of, with_parts
 from numbatf.graph import nest
 from numbatf.graph.concrete import Applied, EagerTensor
 from numbatf.graph.convert import make_constant
@@ -17,7 +17,7 @@ from numbatf.runtime.plan import remember
 _SIGHTINGS, _MOST_KEPT = 8, 64
 
 _seen: dict[int, int] = {}
-_replays: dict[Hashable, "_Replay"] = {}
+_replays: dict[Hashable, Any] = {}
 
 
 class _Replay:
@@ -40,7 +40,7 @@ class _Replay:
 
         with graph.entered():
             for step in steps:
-                bound, op = step.recipe.bound, step.recipe.op
+                bound, op = getattr(step.recipe, "bound", {}), step.recipe.op
                 inputs = [
                     make_constant(bound[at], x.dtype, None) if at in bound else of(x)
                     for at, x in enumerate(step.inputs)
@@ -48,6 +48,7 @@ class _Replay:
                 kinds = [(y.dtype, y.sizes) for y in step.outputs]
                 name = graph.unique_name(op.name)
                 path.append(graph._record(op.definition, name, inputs, op.attrs, kinds, []))
+                path[-1].recipe = step.recipe  # type: ignore[attr-defined]
                 made.update(zip(step.outputs, path[-1].outputs, strict=True))
             starts = [
                 ops.ones(y.sizes, y.dtype) if seed is None else of(seed)
@@ -74,6 +75,10 @@ class _Replay:
         return results if self._is_flat else with_parts(self._form, results)
 
 
+def _declined(tensors: Sequence[EagerTensor]) -> None:
+    """Stands for the replay of a tape that cannot have one."""
+
+
 def replayed(
     steps: Sequence[Applied],
     ys: Sequence[Any],
@@ -83,8 +88,12 @@ def replayed(
     """The gradient of each group of tensors, or None if it must be found op by op."""
     numbers: dict[Any, int] = {}
     number, parts = numbers.setdefault, list[Any]()
+    replays = _replays
     for step in steps:
-        if type(step.recipe) is not Recipe or step.custom_gradient or step.recipe.on_host:
+        if type(step.recipe) is Piece and not step.custom_gradient:
+            replays = step.recipe.replays
+            parts += [x.sizes for x in step.inputs]
+        elif type(step.recipe) is not Recipe or step.custom_gradient or step.recipe.on_host:
             return None
         parts.append(step.recipe)
         for x in step.inputs:
@@ -98,13 +107,16 @@ def replayed(
             if x is not None and not isinstance(x, EagerTensor):
                 return None
             parts += (-1,) if x is None else (number(x, len(numbers)), x.sizes, x.dtype.name)
-    replay = _replays.get(key := tuple(parts))
+    replay = replays.get(key := tuple(parts))
     if replay is None:
         digest = hash(key)
         remember(_seen, digest, _seen.get(digest, 0) + 1, 16 * _MOST_KEPT)
         if _seen.get(digest, 0) < _SIGHTINGS:
             return None
         _seen.pop(digest, None)
-        replay = _Replay(steps, list(numbers), ys, seeds, groups)
-        remember(_replays, key, replay, _MOST_KEPT)
+        try:
+            replay = _Replay(steps, list(numbers), ys, seeds, groups)
+        except NeedsMore:
+            replay = _declined
+        remember(replays, key, replay, _MOST_KEPT)
     return replay(list(numbers))

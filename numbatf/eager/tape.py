@@ -17,6 +17,8 @@ from numbatf.graph.ordering import storage_of
 from numbatf.graph.tensor import Tensor, TensorLike
 from numbatf.ops.variables import Variable
 
+_MOST_UNROLLED = 8  # rows of a jacobian. Without a loop, they fuse and share their work
+
 
 def _variable_behind(tensor: Tensor) -> Any:
     """The variable that a symbolic tensor refers to, or is the standing value of, or else None."""
@@ -180,15 +182,17 @@ class GradientTape:
                     weight if weight is None else ops.convert_to_tensor(weight, tensor.dtype)
                 )
         groups = [self._tensors_for(source) for source in sources]
-        found = None
-        if self.graph is EAGER and not defaults.stacks.tapes and get_default_graph() is EAGER:
-            found = replayed(self._steps, ys, seeds, groups)
+        found, steps = None, list(self._steps)
+        if self.graph is EAGER and get_default_graph() is EAGER:
+            steps, groups = _leading_to(ys, steps, groups)
+            if not defaults.stacks.tapes:
+                found = replayed(steps, ys, seeds, groups)
         if found is None:
             seeds = [
                 ops.ones_like(y) if dy is None else dy for y, dy in zip(ys, seeds, strict=True)
             ]
             with ops.name_scope("gradient_tape"):
-                found = backprop.by_group(ys, seeds, groups, list(self._steps))
+                found = backprop.by_group(ys, seeds, groups, steps)
         if (
             otherwise is UnconnectedGradients.NONE
             or UnconnectedGradients(otherwise).value == "none"
@@ -220,7 +224,7 @@ class GradientTape:
         flat, target = nest.flatten(sources), ops.convert_to_tensor(target)
         shape = ops.shape(target)
         with self._using():
-            rows = self._rows(target, shape, flat, unconnected_gradients)
+            rows = self._rows(target, 0, flat, unconnected_gradients)
         results = [
             None if row is None else _shaped(row, [shape, ops.shape(x)], target.shape + x.shape)
             for row, x in zip(rows, flat, strict=True)
@@ -245,19 +249,18 @@ class GradientTape:
             sizes.merge_size(own[0][0], own[1][0], "batch_jacobian: the first dimensions")
         shape = ops.shape(target)
         with self._using():
-            (rows,) = self._rows(target, shape[1:], [source], unconnected_gradients)
+            (rows,) = self._rows(target, 1, [source], unconnected_gradients)
         if rows is None:
             return ops.zeros(ops.concat([shape, ops.shape(source)[1:]], 0), target.dtype)
         rows = ops.transpose(ops.reshape(rows, [ops.shape(rows)[0], shape[0], -1]), [1, 0, 2])
         return _shaped(rows, [shape, ops.shape(source)[1:]], target.shape + source.shape[1:])
 
-    def _rows(
-        self, target: Tensor, shape: Tensor, sources: Sequence[Any], otherwise: Any
-    ) -> list[Any]:
-        """For each source, the gradients from each element of the target's last axes, stacked."""
-        count, connected = ops.reduce_prod(shape), list[bool]()
+    def _rows(self, target: Tensor, axis: int, sources: Sequence[Any], otherwise: Any) -> list[Any]:
+        """For each source, the stacked gradients of each element of the axes from `axis` on."""
+        shape, known = ops.shape(target)[axis:], target.shape[axis:].num_elements()
+        count, connected = known or ops.reduce_prod(shape), list[bool]()
 
-        def row(at: Tensor) -> list[Tensor]:
+        def row(at: Any) -> list[Tensor]:
             seed = ops.reshape(ops.one_hot(at, count, dtype=target.dtype), shape)
             seed = ops.broadcast_to(seed, ops.shape(target))
             found = self._gradients([target], [seed], sources, otherwise)
@@ -267,11 +270,26 @@ class GradientTape:
                 for x, dx in zip(sources, found, strict=True)
             ]
 
-        rows = ops.map_fn(row, ops.range(count), [x.dtype.base_dtype for x in sources])
+        if known and known <= _MOST_UNROLLED:
+            rows = [ops.stack(own) for own in zip(*map(row, range(known)), strict=True)]
+        else:
+            rows = ops.map_fn(row, ops.range(count), [x.dtype.base_dtype for x in sources])
         return [
             x if flag else None
             for x, flag in zip(rows, connected or [True] * len(rows), strict=True)
         ]
+
+
+def _leading_to(
+    ys: Sequence[Tensor], steps: Sequence[Any], groups: Sequence[Sequence[Tensor]]
+) -> tuple[list[Any], list[list[Tensor]]]:
+    """Only the steps and sources that `ys` come from, so that the rest cannot spoil a replay."""
+    needed, path = set(ys), []
+    for step in reversed(steps):
+        if not needed.isdisjoint(step.outputs):
+            path.append(step)
+            needed.update(step.inputs)
+    return path[::-1], [list(filter(needed.__contains__, group)) for group in groups]
 
 
 def _flattened(structure: Any) -> list[Any]:

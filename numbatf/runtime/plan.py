@@ -118,7 +118,7 @@ class Frontier:
     ) -> tuple[Lowering, list[ir.Value], list[Operation]]:
         lowering = Lowering(machine, self.used, values=dict(self.constants), cells=dict(self.cells))
         live = [
-            ir.constant(array.copy())
+            _bound(array)
             if at in wanted or not array.size or (array.dtype is _BOOL and not array.ndim)
             else Input(array.dtype, array.shape)
             for at, array in enumerate(arrays)
@@ -131,6 +131,13 @@ class Frontier:
             else:
                 lowering.values[tensor] = value
         return lowering, live, lowering.run(self.ops)
+
+
+def _bound(array: np.ndarray) -> ir.Value:
+    """Equal rows become one, so that a loop which reads a row at each turn knows what it gets."""
+    if array.ndim == 2 and array.size and array.dtype.kind == "i" and (array == array[0]).all():
+        return ir.broadcast(ir.constant(array[0].copy()), array.shape)
+    return ir.constant(array.copy())
 
 
 def _key(arrays: Sequence[np.ndarray], wanted: Sequence[int]) -> Any:

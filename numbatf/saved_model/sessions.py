@@ -70,8 +70,9 @@ class SessionModel(UserObject):
 
         def call(*given: Any, **named: Any) -> Any:
             needed = prune(wanted, feeds).ops
-            blank: Any = types.SimpleNamespace(inputs=feeds, outer_tensors={})
-            copy = Copy(blank, nest.flatten((given, named), True))
+            blank: Any = types.SimpleNamespace(outer_tensors={})
+            tensors = nest.flatten((given, named), True)
+            copy = Copy(blank, dict(zip(feeds, tensors, strict=True)))
             for op in needed:
                 if op.outputs and (state := self._self_state.get(op.outputs[0])) is not None:
                     is_variable = isinstance(state, ops.Variable)

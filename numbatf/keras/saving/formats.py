@@ -147,7 +147,7 @@ def save_weights(
     """Writes a model's weights: as .weights.h5, as .h5, or under any other name as a checkpoint."""
     path = _target(filepath)
     kind = _format(path, save_format, "tf")
-    if not model.weights:
+    if not model.weights and kind != "tf":
         model._require_built()
     if not _may_write(f"{path}.index" if kind == "tf" else path, overwrite):
         return

@@ -1,0 +1,112 @@
+"""What real programs of TensorFlow 2 do, and that their usual loops stay on the fast paths."""
+
+import numpy as np
+import pytest
+
+import numbatf.compat.v2 as tf
+from numbatf.autodiff import backprop
+from numbatf.runtime import nested
+
+pytestmark = pytest.mark.usefixtures("v2")
+
+
+def assert_replays(step, monkeypatch):
+    """In the end no gradient rule is called, and the gradients are what they were at first."""
+    first = step()
+    for _ in range(9):
+        step()
+    monkeypatch.setattr(backprop, "backpropagate", None)
+    for got, wanted in zip(step(), first, strict=True):
+        np.testing.assert_allclose(*map(tf.convert_to_tensor, (got, wanted)), 1e-4, 1e-6)
+
+
+def test_a_tape_through_a_recurrent_layer_is_replayed_with_no_loop_in_python(monkeypatch):
+    monkeypatch.setattr(nested, "run_while", None)
+    embedding = tf.keras.layers.Embedding(4, 2, mask_zero=True)
+    recurrent = tf.keras.layers.SimpleRNN(2)
+
+    def step():
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(recurrent(embedding(tf.constant([[1, 2, 3] * 3, [3, 0, 0] * 3]))))
+        return tape.gradient(loss, embedding.weights + recurrent.weights)
+
+    assert_replays(step, monkeypatch)
+
+
+def test_a_replay_through_a_function_sees_new_values_and_other_branches():
+    w, scale = tf.Variable(1.0), tf.constant(2.0)
+    function = tf.function(lambda x: tf.cond(x > 0, lambda: x * w * w, lambda: w * scale))
+    for at in range(1, 14):
+        x = tf.constant(at * (-1.0) ** at)
+        w.assign(at / 2)
+        with tf.GradientTape() as tape:
+            loss = function(x) + function(tf.constant(1.0))
+        assert tape.gradient(loss, w).numpy() == (2 if at % 2 else at * at) + at
+
+
+def test_second_gradients_through_a_function_stay_right_when_repeated():
+    function = tf.function(lambda x: tf.sin(x * x))
+    for value in np.linspace(0, 1, 12, dtype="float32"):
+        x = tf.Variable(value)
+        with tf.GradientTape() as outer:
+            with tf.GradientTape() as inner:
+                y = function(x)
+            dx = inner.gradient(y, x)
+        wanted = 2 * np.cos(value**2) - 4 * value**2 * np.sin(value**2)
+        np.testing.assert_allclose(outer.gradient(dx, x), wanted, 1e-5)
+
+
+def test_each_step_of_an_episode_on_one_tape_shares_a_replay(monkeypatch):
+    w = tf.Variable(3.0)
+    with tf.GradientTape(persistent=True) as tape:
+        losses = [w * w * tf.constant(float(at)) for at in range(12)]
+    for at, loss in enumerate(losses):
+        if at == 10:
+            monkeypatch.setattr(backprop, "backpropagate", None)
+        assert tape.gradient(loss, w).numpy() == 6 * at
+
+
+def test_training_on_a_second_batch_jacobian_runs_no_loop_in_python(monkeypatch):
+    monkeypatch.setattr(nested, "run_while", None)
+    w = tf.Variable(2.0)
+
+    @tf.function
+    def step(x):
+        with tf.GradientTape() as tape:
+            with tf.GradientTape() as outer:
+                outer.watch(x)
+                with tf.GradientTape() as inner:
+                    inner.watch(x)
+                    y = w * x * x * x
+                slopes = inner.batch_jacobian(y, x)
+            loss = tf.reduce_sum(outer.batch_jacobian(slopes, x))
+        return tape.gradient(loss, w)
+
+    assert step(tf.constant([[1.0, 2.0], [3.0, 4.0]])).numpy() == 60
+
+
+def test_one_trace_serves_ragged_tensors_of_any_number_of_values():
+    function = tf.function(lambda x: x + 1)
+    concrete = function.get_concrete_function(tf.ragged.constant([[1, 2], [3]]))
+    for rows in [[1], []], [[1, 2, 3], [4]]:
+        wanted = [[item + 1 for item in row] for row in rows]
+        assert function(tf.ragged.constant(rows)).to_list() == wanted
+        assert concrete(tf.ragged.constant(rows)).to_list() == wanted
+    assert function.experimental_get_tracing_count() == 1
+
+
+def test_a_sparse_argument_keeps_its_shape_in_a_function():
+    function = tf.function(lambda x: tf.sparse.reduce_sum(x) * x.shape[1])
+    for dense, wanted in ([[1, 0]], 2), ([[1, 2]], 6), ([[1, 0, 3]], 12):
+        assert function(tf.sparse.from_dense(dense)).numpy() == wanted
+    assert function.experimental_get_tracing_count() == 2
+
+
+def test_a_model_that_was_never_called_can_write_a_checkpoint(tmp_path):
+    class Net(tf.keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.dense = tf.keras.layers.Dense(1)
+
+    Net().save_weights(tmp_path / "net")
+    assert (tmp_path / "net.index").exists()
