@@ -70,4 +70,6 @@ newaxis = None
 if _typing.TYPE_CHECKING:
     from numbatf.later import *
 
-__getattr__, __dir__ = _attach(__name__)
+__getattr__, __dir__ = _attach(
+    __name__, **{name: f"numbatf.compat.v2.{name}" for name in ("config", "raw_ops", "sysconfig")}
+)

@@ -5,7 +5,7 @@ import importlib.machinery
 import importlib.util
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -66,6 +66,20 @@ def attach(package: str, **borrowed: str) -> tuple[Callable[[str], Any], Callabl
         )
 
     return get, names
+
+
+def deferred(
+    module: str, homes: Mapping[str, Iterable[str]]
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A module's `__getattr__` and `__dir__`, for names whose homes load only when one is used."""
+    home_of = {name: home for home, names in homes.items() for name in names}
+
+    def get(name: str) -> Any:
+        if name not in home_of:
+            raise no_attribute(sys.modules[module], name)
+        return getattr(importlib.import_module(home_of[name]), name)
+
+    return get, lambda: sorted({*vars(sys.modules[module]), *home_of})
 
 
 class Alias:

@@ -1,5 +1,6 @@
 """tf.random"""
 
+from numbatf.lazy import deferred as _deferred
 from numbatf.ops.randoms import get_seed, set_random_seed, truncated_normal
 from numbatf.ops.randoms import random_normal as normal
 from numbatf.ops.randoms import random_uniform as uniform
@@ -21,3 +22,5 @@ from numbatf.ops.sampling.stateless import (
     stateless_truncated_normal,
     stateless_uniform,
 )
+
+__getattr__, __dir__ = _deferred(__name__, {"numbatf.compat.v2.random": ["experimental"]})

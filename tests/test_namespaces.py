@@ -11,15 +11,17 @@ import numbatf as tf
 from tools import missing
 
 
-def test_the_page_of_missing_names_lists_none_that_exists():
-    sections = missing.PAGE.read_text(encoding="utf-8").split("\n## ")[1:]
+@pytest.mark.parametrize("api", missing.TOPS)
+def test_the_page_of_missing_names_lists_none_that_exists(api):
+    section = missing.PAGE.read_text(encoding="utf-8").split("\n## ")[api]
     listed = [
-        f"{section.split()[0]}.{name}"
-        for section in sections
-        for name in re.findall(r"`(\w+)`", section)
+        f"{space}.{name}"
+        for space, text in re.findall(r"\*\*([\w.]+)\*\*([^*]*)", section)
+        for name in re.findall(r"`(\w+)`", text)
     ]
+    root = importlib.import_module(missing.TOPS[api])
     assert listed
-    assert not [name for name in listed if missing.exists(tf, name)], "run tools/missing.py"
+    assert not [name for name in listed if missing.exists(root, name)], "run tools/missing.py"
 
 
 def test_every_module_imports():
@@ -78,3 +80,19 @@ def test_the_gradient_of_an_integer_result():
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
         assert (session.run(used).tolist(), unused) == ([[2, 1]], None)
+
+
+def test_the_first_version_has_the_seconds_settings():
+    assert tf.config is tf.compat.v1.config is tf.compat.v2.config
+    assert tf.config.experimental_list_devices() == ["/job:localhost/replica:0/task:0/device:CPU:0"]
+    assert tf.Session().run(tf.raw_ops.Neg(x=2)) == -2
+    assert tf.random.experimental.Generator is tf.compat.v2.random.Generator
+
+
+def test_the_choice_of_control_flow_can_be_read_back(monkeypatch):
+    monkeypatch.setattr("numbatf.version2.config._options", {})
+    assert not tf.control_flow_v2_enabled()
+    tf.enable_control_flow_v2()
+    assert tf.control_flow_v2_enabled()
+    tf.disable_control_flow_v2()
+    assert not tf.control_flow_v2_enabled()

@@ -204,3 +204,29 @@ def test_contribs_gradients_are_functions_of_functions(v2):
     ((gradient, variable),) = tfe.implicit_gradients(lambda x: w * x)(4.0)
     assert gradient == 4 and variable is w
     assert [int(x) for x in tfe.Iterator(numbatf.data.Dataset.range(3))] == [0, 1, 2]
+
+
+def test_a_contrib_network_learns_and_is_saved(v2, tmp_path):
+    tfe = numbatf.contrib.eager
+    net, x = tfe.Sequential([numbatf.layers.Dense(1), tf.square]), tf.ones([1, 2])
+    before, mean = net(x), tfe.metrics.Mean()
+    saver = tfe.Saver(net.variables)
+    path = saver.save(tmp_path / "net")
+    slopes = tfe.implicit_gradients(lambda: mean(net(x)))()
+    numbatf.train.GradientDescentOptimizer(0.1).apply_gradients(slopes)
+    assert net(x) < before == float(mean.result())
+    saver.restore(path)
+    assert net(x) == before
+    with pytest.raises(ValueError, match="same name: Variable"):
+        tfe.Saver([tf.Variable(1.0), tf.Variable(2.0)])
+
+
+@pytest.mark.parametrize("suffix", [".h5", ".keras"])
+def test_cudnn_layers_and_wrapped_cells_are_saved(v2, tmp_path, suffix):
+    layers, x = tf.keras.layers, tf.ones([1, 2, 2])
+    cell = tf.nn.RNNCellResidualWrapper(tf.nn.RNNCellDropoutWrapper(layers.SimpleRNNCell(2)))
+    both = layers.Bidirectional(layers.CuDNNGRU(1, return_sequences=True))
+    model = tf.keras.Sequential([tf.keras.Input((2, 2)), both, layers.RNN(cell)])
+    model.save(tmp_path / f"model{suffix}")
+    loaded = tf.keras.models.load_model(tmp_path / f"model{suffix}")
+    np.testing.assert_array_equal(loaded(x), model(x))

@@ -1,58 +1,39 @@
-"""Writes docs/missing.md, the names of TensorFlow 1.15 that numbatf lacks:
+"""Writes docs/missing.md, the names of TensorFlow 1.15 and 2 that numbatf lacks:
 
     python tools/missing.py
 
-It reads TensorFlow's names from tensorflow_names.txt. To record that list again, run it with
-`--record` and a Python that has TensorFlow 1.15.
+It reads TensorFlow's names from tensorflow_1.txt and tensorflow_2.txt. To record a list again, run
+it with `--record` and a Python that has that TensorFlow, with tf-keras for the second.
 """
 
 import argparse
-import collections
 import functools
 import importlib
-import re
+import os
 import sys
 import textwrap
 import types
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-NAMES, PAGE = ROOT / "tools" / "tensorflow_names.txt", ROOT / "docs" / "missing.md"
+PAGE = ROOT / "docs" / "missing.md"
+TOPS = {1: "numbatf", 2: "numbatf.compat.v2"}
 
-NAMESPACES = """
-    tf tf.app tf.bitwise tf.contrib.eager tf.contrib.framework tf.contrib.layers
-    tf.contrib.legacy_seq2seq tf.contrib.rnn tf.contrib.seq2seq tf.contrib.slim tf.data
-    tf.data.Dataset tf.debugging tf.distributions tf.dtypes tf.errors tf.feature_column tf.gfile
-    tf.graph_util tf.image tf.initializers tf.io tf.layers tf.linalg tf.logging tf.losses tf.manip
-    tf.math tf.metrics tf.nest tf.nn tf.nn.rnn_cell tf.python_io tf.quantization tf.ragged tf.random
-    tf.saved_model tf.sets tf.signal tf.sparse tf.spectral tf.strings tf.summary tf.test tf.train
+# contrib's modules also hold whatever they import, so they cannot be found by looking.
+CONTRIB = """
+    crf data distributions eager framework image keras layers learn legacy_seq2seq lookup losses
+    metrics nn opt rnn seq2seq signal slim slim.evaluation slim.learning tpu training util
 """
-
-# A name's reason is the first whose pattern occurs in its full name.
-REASONS = {
-    "Tied to TensorFlow's own runtime or to special hardware": (
-        r"\.(load_\w*library|sysconfig|user_ops|raw_ops|resource_loader|lite|tpu|xla|profiler)$"
-        r"|_not_ok_status|batch_function|sdca_|[Qq]uantized_|CriticalSection"
-    ),
-    "Needs eager execution or TensorFlow 2's behaviour": (
-        r"eager|Tape|Spec$|Module|autograph|function$|keras|config$|v2_|_v2_enabled|flow_v2"
-        r"|tensor_equality|Checkpoint(Manager)?$|experimental"
-    ),
-    "Needs several machines": r"[Cc]luster|Server|[Rr]eplica|Accumulator|distribute$|JobDef|Worker",
-    "Needs Estimator or feature columns": r"estimator|column|feature_spec|warm_start|VocabInfo",
-    "Needs files, queues or input pipelines": (
-        r"^tf\.(data|io|gfile|python_io|saved_model|graph_util|lookup)\b|[Qq]ueue|Reader|Feature"
-        r"|\.(parse|decode|serialize|deserialize)_|_files?$|producer|Example|List$|\.train\.\w*batch"
-    ),
-    "Needs image or audio ops": r"^tf\.(image|audio)\b",
-    "Not written yet": r"",
-}
+_NOT_NAMES = {"absolute_import", "division", "print_function"}
+_MOST_LISTED = 45
 
 INTRODUCTION = """\
 # Missing names
 
-The public names of TensorFlow 1.15 that numbatf lacks. `python tools/missing.py` writes this page.
-[Compatibility](compatibility.md) lists what is there but differs.
+The public names of TensorFlow that numbatf lacks. `python tools/missing.py` writes this page, and
+`numbatf check PATH` finds those that a project uses. [Compatibility](compatibility.md) lists what
+is there but differs. A namespace that is not here is complete, or is missing as a whole from the
+one that holds it.
 """
 
 
@@ -69,38 +50,61 @@ def exists(root, dotted):
     return True
 
 
+def _list_of(api):
+    return ROOT / "tools" / f"tensorflow_{api}.txt"
+
+
+def recorded(api):
+    """The names in each namespace of that TensorFlow."""
+    rows = map(str.split, _list_of(api).read_text(encoding="utf-8").splitlines())
+    return {space: names for space, *names in rows}
+
+
+def _public(space):
+    names = sorted(name for name in dir(space) if name[0] != "_" and name not in _NOT_NAMES)
+    return {name: getattr(space, name) for name in names if hasattr(space, name)}
+
+
+def _walk(path, space):
+    """Each namespace from `space` down, with its names."""
+    found = _public(space)
+    inner = [name for name, value in found.items() if isinstance(value, types.ModuleType)]
+    for name in inner:
+        if not found[name].__name__.startswith(("tensorflow", "tf_keras", "tensorboard", "absl")):
+            del found[name]
+    yield path, list(found)
+    for name in inner:
+        below = f"{path}.{name}"
+        is_generated = name in found and "api." in found[name].__name__ + "."
+        if path != "tf.compat" and (is_generated or below in ("tf.keras", "tf.summary")):
+            yield from _walk(below, found[name])
+
+
 def record():
+    os.environ["TF_USE_LEGACY_KERAS"] = "1"
     tf = importlib.import_module("tensorflow")
-    if not tf.__version__.startswith("1.15"):
-        sys.exit(f"This needs TensorFlow 1.15, not {tf.__version__}")
-    lines = []
-    for space in NAMESPACES.split():
-        names = {name for name in dir(resolve(tf, space)) if not name.startswith("_")}
-        names -= {"absolute_import", "division", "print_function"}
-        if space.startswith("tf.contrib."):  # these leak the modules that they import
-            found = {name: resolve(tf, f"{space}.{name}") for name in names}
-            names = {name for name in names if not isinstance(found[name], types.ModuleType)}
-        lines.append(" ".join([space, *sorted(names)]) + "\n")
-    NAMES.write_text("".join(lines), encoding="utf-8")
+    api = int(tf.__version__[0])
+    tf.keras.layers  # noqa: B018 (Keras loads on first use)
+    spaces = dict(_walk("tf", tf))
+    spaces["tf.data.Dataset"] = list(_public(tf.data.Dataset))
+    for name in CONTRIB.split() if api == 1 else ():
+        found = _public(resolve(tf, f"tf.contrib.{name}"))
+        names = [key for key, value in found.items() if not isinstance(value, types.ModuleType)]
+        spaces[f"tf.contrib.{name}"] = names
+    lines = (" ".join([space, *spaces[space]]) + "\n" for space in sorted(spaces))
+    _list_of(api).write_text("".join(lines), encoding="utf-8")
 
 
-def page(root):
-    summary, sections = ["| Namespace | Present | Of |", "|---|--:|--:|"], []
-    for space, *names in map(str.split, NAMES.read_text(encoding="utf-8").splitlines()):
-        missing = collections.defaultdict(list)
-        for name in names:
-            full = f"{space}.{name}"
-            if not exists(root, full):
-                reason = next(key for key, pattern in REASONS.items() if re.search(pattern, full))
-                missing[reason].append(f"`{name}`")
-        present = len(names) - sum(map(len, missing.values()))
-        summary.append(f"| `{space}` | {present} | {len(names)} |")
-        if missing and present:
-            items = [f"- **{key}:** {', '.join(missing[key])}" for key in REASONS if key in missing]
-            wrapped = (textwrap.fill(item, 100, subsequent_indent="  ") for item in items)
-            sections.append("\n".join([f"## {space}\n", *wrapped]) + "\n")
-    note = "A namespace of which nothing is present is listed under the one that holds it.\n"
-    return "\n".join([INTRODUCTION, *summary, "", note, *sections])
+def section(api):
+    root, items = importlib.import_module(TOPS[api]), []
+    for space, names in recorded(api).items():
+        missing = [name for name in names if not exists(root, f"{space}.{name}")]
+        if missing and exists(root, space):
+            item = f"- **{space}** has {len(names) - len(missing)} of {len(names)}."
+            if len(missing) <= _MOST_LISTED:
+                item += f" It lacks `{'`, `'.join(missing)}`."
+            items.append(textwrap.fill(item, 100, subsequent_indent="  ", break_long_words=False))
+    return "\n".join([f"## TensorFlow {api}\n", *items]) + "\n"
 
 
 def main():
@@ -110,7 +114,7 @@ def main():
         record()
     else:
         sys.path.insert(0, str(ROOT))
-        PAGE.write_text(page(importlib.import_module("numbatf")), encoding="utf-8")
+        PAGE.write_text("\n".join([INTRODUCTION, *map(section, TOPS)]), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from numbatf import ops
-from numbatf.checkpoints import state, transfers
+from numbatf.checkpoints import named, state, transfers
 from numbatf.checkpoints.saveables import Saveable, saveables
 from numbatf.formats import graph_files, messages, meta_graphs
 from numbatf.formats.variable_defs import inside, within
@@ -33,6 +33,8 @@ class Saver:
     `var_list` is a list of variables, or a dict from the names that they have in the checkpoint.
     By default it is all the global variables made so far. Of the checkpoints that it saves, a Saver
     keeps the last `max_to_keep`, and one more every `keep_checkpoint_every_n_hours`.
+
+    In eager execution it needs a `var_list`, and takes None for a Session.
 
     A save that fails or is killed loses nothing saved before. A restore that fails changes nothing.
     """
@@ -72,6 +74,8 @@ class Saver:
             "version": write_version,
         }
         self._is_built = False
+        self._live: dict[str, Any] = {}
+        """The variables, if execution is eager."""
         self._last_checkpoints: list[tuple[str, float]] = []
         self._exported: tuple[Graph, int, Any] | None = None
         self._keep_from = time.time()
@@ -83,14 +87,23 @@ class Saver:
     def build(self) -> None:
         """Adds the ops to the graph, if that was deferred."""
         if not self._is_built and self.saver_def is None:
-            if self._var_list is None:
-                tables = ops.get_collection(GraphKeys.SAVEABLE_OBJECTS)
-                self._var_list = ops.global_variables() + tables
-            if found := saveables(self._var_list):
-                self.saver_def = self._add_ops(found)
-            elif not self._allow_empty:
+            self.saver_def = self._hold() if get_default_graph().is_eager else self._join_graph()
+            if self.saver_def is None and not self._allow_empty:
                 raise ValueError("No variables to save. Make the Saver after the model.")
         self._is_built = True
+
+    def _hold(self) -> Any:
+        if self._options["version"] != state.V2:
+            raise ValueError("In eager execution, write_version must be SaverDef.V2")
+        self._live = named.by_name(self._var_list)
+        return messages.SaverDef(**self._options) if self._live else None
+
+    def _join_graph(self) -> Any:
+        if self._var_list is None:
+            tables = ops.get_collection(GraphKeys.SAVEABLE_OBJECTS)
+            self._var_list = ops.global_variables() + tables
+        found = saveables(self._var_list)
+        return self._add_ops(found) if found else None
 
     def _add_ops(self, found: Sequence[Saveable]) -> Any:
         names, specs, refs = map(list, zip(*found, strict=True))
@@ -122,7 +135,7 @@ class Saver:
 
     def save(
         self,
-        sess: Session,
+        sess: Any,
         save_path: Any,
         global_step: Any = None,
         latest_filename: str | None = None,
@@ -142,14 +155,15 @@ class Saver:
         latest = state.STATE_FILE if latest_filename is None else latest_filename
         if os.path.dirname(latest):
             raise ValueError(f"latest_filename must not contain path components, as {latest} does")
-        if not isinstance(sess, Session):
+        is_eager = bool(self._live) or (self.saver_def is None and get_default_graph().is_eager)
+        if not is_eager and not isinstance(sess, Session):
             raise TypeError(f"'sess' must be a Session, not {sess!r}")
         with self._lock:
             path = disk.local(save_path)
             if global_step is not None:
                 step = (
                     global_step
-                    if isinstance(global_step, numbers.Integral)
+                    if is_eager or isinstance(global_step, numbers.Integral)
                     else sess.run(global_step)
                 )
                 path += f"-{int(step):0{8 if self._pads else 1}}"
@@ -160,7 +174,7 @@ class Saver:
                 saved = self._save_variables(sess, path)
                 if write_state:
                     self._record(saved, latest, meta_graph_suffix)
-            if write_meta_graph:
+            if write_meta_graph and not is_eager:
                 self._save_graph(sess.graph, state.meta_path(path, meta_graph_suffix))
         return saved
 
@@ -171,6 +185,9 @@ class Saver:
     def _save_variables(self, sess: Session, path: str) -> str:
         names: Any = self.saver_def
         try:
+            if self._live:
+                named.save(self._live, path)
+                return path
             return os.fsdecode(
                 sess.run(names.save_tensor_name, {names.filename_tensor_name: os.fsencode(path)})
             )
@@ -215,7 +232,7 @@ class Saver:
             with disk.replacing(path) as file:
                 file.write(data)
 
-    def restore(self, sess: Session, save_path: Any) -> None:
+    def restore(self, sess: Any, save_path: Any) -> None:
         """Gives the variables the values in a checkpoint. They need not have been initialized."""
         self._check_built()
         if self.saver_def is None:
@@ -227,7 +244,10 @@ class Saver:
             raise ValueError(f"The passed save_path is not a valid checkpoint: {path}")
         logs.info("Restoring parameters from %s", path)
         names = self.saver_def
-        sess.run(names.restore_op_name, {names.filename_tensor_name: os.fsencode(path)})
+        if self._live:
+            named.restore(self._live, path, self._reshape)
+        else:
+            sess.run(names.restore_op_name, {names.filename_tensor_name: os.fsencode(path)})
 
     @property
     def last_checkpoints(self) -> list[str]:

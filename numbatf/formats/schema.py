@@ -60,6 +60,8 @@ def _class_of(descriptor: Any) -> Any:
     kind = message_factory.GetMessageClass(descriptor)
     kind.__module__ = "numbatf.formats.messages"
     kind.__qualname__ = descriptor.full_name.removeprefix(f"{_PACKAGE}.")
+    fields = ", ".join(field.name for field in descriptor.fields) or "none"
+    kind.__doc__ = f"The protocol buffer {descriptor.full_name}. Its fields: {fields}."
     # Protobuf's own way to copy a nested message looks for its class in the default pool.
     kind.__reduce__ = lambda self: (type(self), (), self.__getstate__())
     kind.__str__ = text_format.MessageToString  # which sorts the keys of maps

@@ -155,8 +155,10 @@ _CLASSES = {kind.code: kind for kind in _CodedError.__subclasses__()}
 
 
 def exception_type_from_error_code(error_code: int) -> type[OpError]:
+    """The class of errors that have this code."""
     return _CLASSES[error_code]
 
 
 def error_code_from_exception_type(cls: type) -> int:
+    """The code of a class of errors, or UNKNOWN if it has none."""
     return cls.code if issubclass(cls, _CodedError) else UNKNOWN

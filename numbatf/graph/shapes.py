@@ -242,4 +242,5 @@ def dimension_value(dimension: Any) -> Any:
 
 
 def dimension_at_index(shape: TensorShape, index: int) -> Dimension:
+    """`shape[index]` as a Dimension, under either version's behaviour."""
     return Dimension(shape[index])

@@ -7,6 +7,7 @@ from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.tensor import Tensor
 from numbatf.summary import encoding
 from numbatf.summary.functions import Collections, collected, merge, merge_all
+from numbatf.summary.writers import FileWriter
 
 __all__ = [
     "audio_summary",
@@ -16,6 +17,8 @@ __all__ = [
     "merge_summary",
     "scalar_summary",
 ]
+
+SummaryWriter = FileWriter
 
 
 def scalar_summary(

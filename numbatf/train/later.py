@@ -1,10 +1,9 @@
 """The names of tf.train that load on first use."""
 
-import typing as _typing
-
 from numbatf.checkpoints import *
 from numbatf.formats import messages as _messages
 from numbatf.formats.events import summary_iterator
+from numbatf.lazy import deferred as _deferred
 from numbatf.parsing.contents import match_filenames_once
 from numbatf.pipelines.batching import *
 from numbatf.pipelines.producers import *
@@ -16,17 +15,7 @@ from numbatf.train.decays import *
 
 _MESSAGES = "ClusterDef", "JobDef", "SaverDef", "ServerDef", *_messages.OF_EXAMPLES
 
-
-def __getattr__(name: str) -> _typing.Any:
-    """Protobuf loads only for a program that names a message."""
-    if name in _MESSAGES:
-        return getattr(_messages, name)
-    if name == "SummaryWriter":  # its name before TensorFlow 1.0
-        from numbatf.summary import FileWriter
-
-        return FileWriter
-    raise AttributeError(name)
-
-
-def __dir__() -> list[str]:
-    return [*globals(), *_MESSAGES]
+# Protobuf loads only for a program that names a message.
+__getattr__, __dir__ = _deferred(
+    __name__, {"numbatf.formats.messages": _MESSAGES, "numbatf.summary.older": ["SummaryWriter"]}
+)

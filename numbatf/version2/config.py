@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from numbatf.graph.devices import DeviceSpec
 from numbatf.runtime import gpus
 from numbatf.runtime.executing import MACHINE
+from numbatf.runtime.modes import executing_eagerly_outside_functions
 from numbatf_kernels import threads
 
 
@@ -165,6 +166,30 @@ def get_soft_device_placement() -> bool:
 def set_soft_device_placement(enabled: bool) -> None:
     """A hint: an eager op whose device is missing always runs on another."""
     _options["soft_placement"] = enabled
+
+
+def experimental_list_devices() -> list[str]:
+    """The full names of the devices."""
+    return [device.name for device in MACHINE.settings.devices()]
+
+
+def control_flow_v2_enabled() -> bool:
+    """What was last chosen, and otherwise whether execution is eager."""
+    return _options.get("control_flow_v2", executing_eagerly_outside_functions())
+
+
+def enable_control_flow_v2() -> None:
+    """A hint: a cond or a loop is always one op with graphs of its own."""
+    _options["control_flow_v2"] = True
+
+
+def disable_control_flow_v2() -> None:
+    """A hint: a cond or a loop stays one op, which a GraphDef holds as Switch and Merge nodes."""
+    _options["control_flow_v2"] = False
+
+
+def output_all_intermediates(state: bool | None) -> None:
+    """A hint: a cond or a loop gains the outputs that its gradient needs, whenever it is taken."""
 
 
 def get_jit() -> str:

@@ -2,4 +2,4 @@
 
 from numbatf.keras.serialization import Family
 
-LAYERS = Family("layer", "layers", "models", "engine.op_layers")
+LAYERS = Family("layer", "layers", "models", "engine.op_layers", "layers.cell_wrappers")

@@ -269,10 +269,13 @@ class GRUCell(Gated):
     def _input_bias(self, bias: Any) -> Any:
         return bias[0] if self.reset_after else bias
 
+    def _recurrent_bias(self, bias: Any) -> Any:
+        return bias[1]
+
     def _stepper(self, masks: Any) -> Step:
         if self.reset_after:
             recur = self._product(self.recurrent_kernel, masks)
-            bias = None if self.bias is None else self._computable(self.bias)[1]
+            bias = None if self.bias is None else self._recurrent_bias(self._computable(self.bias))
         else:
             early, late = ops.split(self.recurrent_kernel, [2 * self.units, self.units], -1)
             first, last = (masks[:2], masks[2]) if isinstance(masks, list) else (masks, masks)
@@ -330,7 +333,8 @@ class LSTMCell(Gated):
             return super()._build_bias(width)
 
         def remembering(shape: Any, dtype: Any) -> Any:
-            before, after = (self.bias_initializer((n * self.units,), dtype) for n in (1, 2))
+            counts = width - 3 * self.units, 2 * self.units
+            before, after = (self.bias_initializer((count,), dtype) for count in counts)
             return ops.concat([before, ops.ones([self.units], dtype), after], 0)
 
         return self.add_weight(

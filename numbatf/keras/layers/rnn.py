@@ -97,6 +97,8 @@ class RNN(Recurring):
     """
 
     _config_if_set = ("zero_output_for_mask",)
+    _names_cell = True
+    """Whether the cell's name is part of its weights'."""
     _rank: int | None = None
     _states: Any = None
     _sequence_spec: Any = None
@@ -177,7 +179,7 @@ class RNN(Recurring):
     def _build_cell(self, shape: Any) -> None:
         if self.cell.dtype is None:
             self.cell._set_policy(self.dtype_policy)
-        build_inner(self.cell, shape, scoped=True)
+        build_inner(self.cell, shape, scoped=self._names_cell)
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         if not self.built and not isinstance(self.cell.state_size, int):

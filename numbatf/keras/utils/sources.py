@@ -142,9 +142,7 @@ def _from_directory(
         dataset = _shuffled(
             Dataset.from_tensor_slices((own, labels[chosen])), given["batch_size"], shuffle, seed
         )
-        dataset = _batched(dataset.map(labelled, AUTOTUNE), given["batch_size"]).prefetch(
-            AUTOTUNE
-        )
+        dataset = _batched(dataset.map(labelled, AUTOTUNE), given["batch_size"]).prefetch(AUTOTUNE)
         dataset.class_names, dataset.file_paths = names, own
         return dataset
 

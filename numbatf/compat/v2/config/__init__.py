@@ -8,6 +8,7 @@ from numbatf.version2.config import (
     LogicalDevice,
     LogicalDeviceConfiguration,
     PhysicalDevice,
+    experimental_list_devices,
     get_logical_device_configuration,
     get_soft_device_placement,
     get_visible_devices,

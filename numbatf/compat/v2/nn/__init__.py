@@ -1,6 +1,7 @@
 """tf.nn, as TensorFlow 2 has it."""
 
 from numbatf.compat.v2.nn import experimental
+from numbatf.lazy import deferred as _deferred
 from numbatf.nn import (
     all_candidate_sampler,
     atrous_conv2d,
@@ -88,3 +89,6 @@ from numbatf.version2.windows import (
     pool,
     separable_conv2d,
 )
+
+_WRAPPERS = "RNNCellDeviceWrapper", "RNNCellDropoutWrapper", "RNNCellResidualWrapper"
+__getattr__, __dir__ = _deferred(__name__, {"numbatf.keras.layers.cell_wrappers": _WRAPPERS})

@@ -1,4 +1,4 @@
-"""tf.contrib.eager: the first form of eager execution, with gradients as functions of functions."""
+"""The functions of tf.contrib.eager, where a gradient is a function of a function."""
 
 import functools
 import inspect
@@ -6,48 +6,29 @@ from collections.abc import Callable
 from typing import Any
 
 from numbatf import ops
-from numbatf.autodiff.custom import custom_gradient
-from numbatf.eager import GradientTape, function
-from numbatf.graph.specs import TensorSpec
-from numbatf.ops.scoping import make_template
-from numbatf.ops.variables import Variable
+from numbatf.eager import GradientTape
 from numbatf.runtime.modes import enable_eager_execution, executing_eagerly
 from numbatf.runtime.settings import Settings
 from numbatf.support import command_line
-from numbatf.tracking import AutoTrackable
-from numbatf.version2.callbacks import py_function
 
 __all__ = [
-    "Checkpointable",
-    "GradientTape",
+    "ASYNC",
+    "DEVICE_PLACEMENT_EXPLICIT",
+    "DEVICE_PLACEMENT_SILENT",
+    "DEVICE_PLACEMENT_WARN",
+    "SYNC",
     "Iterator",
-    "TensorSpec",
-    "Variable",
-    "custom_gradient",
-    "defun",
-    "enable_eager_execution",
-    "executing_eagerly",
-    "function",
     "get_optimizer_variables",
     "gradients_function",
     "implicit_gradients",
     "implicit_value_and_gradients",
-    "in_eager_mode",
     "list_devices",
-    "make_template",
     "num_gpus",
-    "py_func",
     "run",
     "value_and_gradients_function",
 ]
 
 Function = Callable[..., Any]
-Checkpointable, defun, in_eager_mode, py_func = (
-    AutoTrackable,
-    function,
-    executing_eagerly,
-    py_function,
-)
 DEVICE_PLACEMENT_EXPLICIT, DEVICE_PLACEMENT_WARN, DEVICE_PLACEMENT_SILENT = range(3)
 SYNC, ASYNC = range(2)
 

@@ -1,0 +1,22 @@
+# Written by `python -m tools.stubs`.
+"""tf.config.experimental, as TensorFlow 2 has it."""
+from numbatf.version2.config import LogicalDeviceConfiguration as _VirtualDeviceConfiguration
+from numbatf.version2.config import enable_op_determinism as enable_op_determinism
+from numbatf.version2.config import enable_tensor_float_32_execution as enable_tensor_float_32_execution
+from numbatf.version2.config import get_device_details as get_device_details
+from numbatf.version2.config import get_logical_device_configuration as _get_virtual_device_configuration
+from numbatf.version2.config import get_memory_growth as get_memory_growth
+from numbatf.version2.config import get_memory_info as get_memory_info
+from numbatf.version2.config import get_synchronous_execution as get_synchronous_execution
+from numbatf.version2.config import get_visible_devices as get_visible_devices
+from numbatf.version2.config import list_logical_devices as list_logical_devices
+from numbatf.version2.config import list_physical_devices as list_physical_devices
+from numbatf.version2.config import reset_memory_stats as reset_memory_stats
+from numbatf.version2.config import set_logical_device_configuration as _set_virtual_device_configuration
+from numbatf.version2.config import set_memory_growth as set_memory_growth
+from numbatf.version2.config import set_synchronous_execution as set_synchronous_execution
+from numbatf.version2.config import set_visible_devices as set_visible_devices
+from numbatf.version2.config import tensor_float_32_execution_enabled as tensor_float_32_execution_enabled
+VirtualDeviceConfiguration = _VirtualDeviceConfiguration
+get_virtual_device_configuration = _get_virtual_device_configuration
+set_virtual_device_configuration = _set_virtual_device_configuration

@@ -1,0 +1,3 @@
+# Written by `python -m tools.stubs`.
+"""tf.types"""
+from numbatf.compat.v2.types import experimental as experimental

@@ -1,0 +1,21 @@
+# Written by `python -m tools.stubs`.
+"""tf.feature_column: descriptions of how raw features become a model's inputs."""
+from numbatf.feature_column.describing import bucketized_column as bucketized_column
+from numbatf.feature_column.describing import categorical_column_with_hash_bucket as categorical_column_with_hash_bucket
+from numbatf.feature_column.describing import categorical_column_with_identity as categorical_column_with_identity
+from numbatf.feature_column.describing import categorical_column_with_vocabulary_file as categorical_column_with_vocabulary_file
+from numbatf.feature_column.describing import categorical_column_with_vocabulary_list as categorical_column_with_vocabulary_list
+from numbatf.feature_column.describing import crossed_column as crossed_column
+from numbatf.feature_column.describing import embedding_column as embedding_column
+from numbatf.feature_column.describing import indicator_column as indicator_column
+from numbatf.feature_column.describing import numeric_column as numeric_column
+from numbatf.feature_column.describing import sequence_categorical_column_with_hash_bucket as sequence_categorical_column_with_hash_bucket
+from numbatf.feature_column.describing import sequence_categorical_column_with_identity as sequence_categorical_column_with_identity
+from numbatf.feature_column.describing import sequence_categorical_column_with_vocabulary_file as sequence_categorical_column_with_vocabulary_file
+from numbatf.feature_column.describing import sequence_categorical_column_with_vocabulary_list as sequence_categorical_column_with_vocabulary_list
+from numbatf.feature_column.describing import sequence_numeric_column as sequence_numeric_column
+from numbatf.feature_column.describing import shared_embedding_columns as shared_embedding_columns
+from numbatf.feature_column.describing import weighted_categorical_column as weighted_categorical_column
+from numbatf.feature_column.models import input_layer as input_layer
+from numbatf.feature_column.models import linear_model as linear_model
+from numbatf.feature_column.models import make_parse_example_spec as make_parse_example_spec

@@ -1,0 +1,20 @@
+# Written by `python -m tools.stubs`.
+"""tf.keras.optimizers"""
+from numbatf.keras.optimizers import experimental as experimental
+from numbatf.keras.optimizers import legacy as legacy
+from numbatf.keras.optimizers import schedules as schedules
+from numbatf.keras.optimizers.adams import Adam as Adam
+from numbatf.keras.optimizers.adams import AdamW as AdamW
+from numbatf.keras.optimizers.adams import Adamax as Adamax
+from numbatf.keras.optimizers.adams import Lion as Lion
+from numbatf.keras.optimizers.adams import Nadam as Nadam
+from numbatf.keras.optimizers.base import Optimizer as Optimizer
+from numbatf.keras.optimizers.classic import Adadelta as Adadelta
+from numbatf.keras.optimizers.classic import Adagrad as Adagrad
+from numbatf.keras.optimizers.classic import Ftrl as Ftrl
+from numbatf.keras.optimizers.classic import RMSprop as RMSprop
+from numbatf.keras.optimizers.classic import SGD as SGD
+from numbatf.keras.optimizers.finding import deserialize as deserialize
+from numbatf.keras.optimizers.finding import get as get
+from numbatf.keras.optimizers.finding import serialize as serialize
+from numbatf.keras.optimizers.scaling import LossScaleOptimizer as LossScaleOptimizer

@@ -1,0 +1,19 @@
+# Written by `python -m tools.stubs`.
+"""tf.losses"""
+from numbatf.ops.neural.objectives import Reduction as Reduction
+from numbatf.ops.neural.objectives import absolute_difference as absolute_difference
+from numbatf.ops.neural.objectives import add_loss as add_loss
+from numbatf.ops.neural.objectives import compute_weighted_loss as compute_weighted_loss
+from numbatf.ops.neural.objectives import cosine_distance as cosine_distance
+from numbatf.ops.neural.objectives import get_losses as get_losses
+from numbatf.ops.neural.objectives import get_regularization_loss as get_regularization_loss
+from numbatf.ops.neural.objectives import get_regularization_losses as get_regularization_losses
+from numbatf.ops.neural.objectives import get_total_loss as get_total_loss
+from numbatf.ops.neural.objectives import hinge_loss as hinge_loss
+from numbatf.ops.neural.objectives import huber_loss as huber_loss
+from numbatf.ops.neural.objectives import log_loss as log_loss
+from numbatf.ops.neural.objectives import mean_pairwise_squared_error as mean_pairwise_squared_error
+from numbatf.ops.neural.objectives import mean_squared_error as mean_squared_error
+from numbatf.ops.neural.objectives import sigmoid_cross_entropy as sigmoid_cross_entropy
+from numbatf.ops.neural.objectives import softmax_cross_entropy as softmax_cross_entropy
+from numbatf.ops.neural.objectives import sparse_softmax_cross_entropy as sparse_softmax_cross_entropy

@@ -1,0 +1,10 @@
+# Written by `python -m tools.stubs`.
+"""tf.quantization"""
+from numbatf.ops.maths.fake_quantizing import fake_quant_with_min_max_args as fake_quant_with_min_max_args
+from numbatf.ops.maths.fake_quantizing import fake_quant_with_min_max_args_gradient as fake_quant_with_min_max_args_gradient
+from numbatf.ops.maths.fake_quantizing import fake_quant_with_min_max_vars as fake_quant_with_min_max_vars
+from numbatf.ops.maths.fake_quantizing import fake_quant_with_min_max_vars_gradient as fake_quant_with_min_max_vars_gradient
+from numbatf.ops.maths.fake_quantizing import fake_quant_with_min_max_vars_per_channel as fake_quant_with_min_max_vars_per_channel
+from numbatf.ops.maths.fake_quantizing import fake_quant_with_min_max_vars_per_channel_gradient as fake_quant_with_min_max_vars_per_channel_gradient
+from numbatf.ops.maths.quantizing import dequantize as dequantize
+from numbatf.ops.maths.quantizing import quantize as quantize
