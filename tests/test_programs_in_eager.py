@@ -110,3 +110,27 @@ def test_a_model_that_was_never_called_can_write_a_checkpoint(tmp_path):
 
     Net().save_weights(tmp_path / "net")
     assert (tmp_path / "net.index").exists()
+
+
+@pytest.mark.parametrize("name", ["Adam", "Adagrad", "RMSprop"])
+def test_sparse_gradients_of_changing_lengths_share_plans_and_give_the_dense_result(name):
+    sparse, dense = (tf.Variable(tf.ones([9, 2])) for _ in range(2))
+    first, second = (getattr(tf.keras.optimizers, name)(0.1) for _ in range(2))
+    for count in 8, 5, 6, 7:
+        grad = tf.IndexedSlices(tf.ones([count, 2]) / count, tf.range(count) + 1, [9, 2])
+        first.apply_gradients([(grad, sparse)])
+        second.apply_gradients([(tf.convert_to_tensor(grad), dense)])
+    np.testing.assert_allclose(sparse, dense, 1e-5)
+    assert len(first._traces) == 1
+
+
+def test_a_models_replay_buffer_is_not_searched_for_weights():
+    class Entry(tuple):
+        def __iter__(self):
+            raise AssertionError
+
+    model = tf.keras.Model()
+    model.memory = []
+    model.many = [tf.Variable(0.0) for _ in range(70)]
+    model.memory += [(1.0, np.zeros(2))] * 99 + [Entry()]
+    assert len(model.trainable_variables) == 70

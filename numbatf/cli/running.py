@@ -2,6 +2,7 @@
 
 import builtins
 import functools
+import gc
 import os
 import pkgutil
 import runpy
@@ -22,6 +23,8 @@ def run(program: list[str], api: int, is_module: bool, full_traceback: bool) -> 
     install_as_tensorflow(api)
     revival.install()
     _bequeath(api)
+    # Graphs and tapes are many small objects, and walking all of them took a tenth of the time.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
     sys.excepthook = functools.partial(_report, api, full_traceback)
     main = ModuleType("__main__")
     vars(main).update(__builtins__=builtins, __annotations__={})

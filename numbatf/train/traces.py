@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+import numpy as np
+
 from numbatf import ops
 from numbatf.graph.concrete import wrap
 from numbatf.graph.specs import TensorSpec
@@ -11,8 +13,22 @@ from numbatf.ops.indexed_slices import IndexedSlices
 _MOST = 64
 
 
+def _padded(values: Any, indices: Any) -> tuple[Any, Any]:
+    """The same gradient with a power of two of rows, so that few plans serve all lengths."""
+    rows, places = values._peek(), indices._peek()
+    if places.ndim != 1 or not places.size:
+        return values, indices
+    spare = (1 << (places.size - 1).bit_length()) - places.size
+    rows = np.concatenate([rows, np.zeros((spare, *rows.shape[1:]), rows.dtype)])
+    places = np.concatenate([places, places[:1].repeat(spare)])
+    return wrap(rows, values.dtype), wrap(places, indices.dtype)
+
+
 class Traces(dict[Hashable, Any]):
     """The plans of one object, by what they were traced for. A copy starts with none."""
+
+    def __init__(self) -> None:
+        self._row_counts: dict[int, Any] = {}  # of each variable's first sparse gradient
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Traces, ()
@@ -48,7 +64,9 @@ class Traces(dict[Hashable, Any]):
             is_sparse = isinstance(grad, IndexedSlices)
             layout.append((id(variable), is_sparse))
             if is_sparse:
-                inputs += map(ops.convert_to_tensor, (grad.values, grad.indices))
+                values, indices = map(ops.convert_to_tensor, (grad.values, grad.indices))
+                is_usual = self._row_counts.setdefault(id(variable), indices.sizes) == indices.sizes
+                inputs += (values, indices) if is_usual else _padded(values, indices)
             else:
                 inputs.append(ops.convert_to_tensor(grad, dtype_hint=variable.dtype))
 

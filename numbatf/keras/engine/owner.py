@@ -10,7 +10,7 @@ import numpy as np
 
 from numbatf import keras, ops
 from numbatf.graph import dtypes, nest
-from numbatf.graph.concrete import EAGER
+from numbatf.graph.concrete import EAGER, EagerTensor
 from numbatf.graph.graph import get_default_graph
 from numbatf.keras.defaults import floatx
 from numbatf.keras.engine import state
@@ -20,6 +20,10 @@ from numbatf.ops.variable_options import VariableAggregation, VariableSynchroniz
 from numbatf.ops.variables import Variable
 from numbatf.runtime import modes
 from numbatf.tracking import Module
+
+_PARTS = Variable, Module, Component
+_DATA = frozenset({str, bytes, bool, int, float, np.ndarray, EagerTensor})
+_LONG = 64  # entries, from which a container that starts with data is not searched
 
 holding_losses: weakref.WeakSet[Owner] = weakref.WeakSet()
 """The layers that have losses from a call. While there are none, a call has nothing to clear."""
@@ -34,16 +38,25 @@ def is_metric(item: Any) -> bool:
     return hasattr(type(item), "update_state") and hasattr(type(item), "result")
 
 
+def _is_data(item: Any) -> bool:
+    """Whether it looks like an entry of a vocabulary or of a replay buffer."""
+    if isinstance(item, list | tuple):
+        return bool(item) and all(map(_is_data, item[:_LONG]))
+    return isinstance(item, (*_DATA, np.generic))
+
+
 def _held(values: Iterable[Any]) -> Iterator[Any]:
     """The variables, modules and metrics among `values`, and in their containers."""
     for value in values:
-        if isinstance(value, Variable | Module | Component):
+        if type(value) in _DATA:
+            continue
+        if isinstance(value, _PARTS):
             yield value
         elif isinstance(value, dict):
-            yield from _held(value[key] for key in sorted(value, key=str))
+            if len(value) < _LONG or not _is_data(next(iter(value.values()))):
+                yield from _held(value[key] for key in sorted(value, key=str))
         elif isinstance(value, list | tuple):
-            # A long list of plain data, such as a vocabulary, is not worth searching.
-            if len(value) < 64 or not isinstance(value[0], str | bytes | int | float):
+            if len(value) < _LONG or not _is_data(value[0]):
                 yield from _held(value)
         elif is_metric(value):
             yield value
