@@ -12,7 +12,7 @@ import numpy as np
 from numbatf.compiler.state import Cell, Resources
 from numbatf.graph import errors
 from numbatf.runtime.waiting import Waits
-from numbatf_kernels.cuda.device import Device, DeviceError
+from numbatf_kernels.cuda.device import Device, DeviceError, Memory
 from numbatf_kernels.cuda.routines import new_tape
 from numbatf_kernels.memory import Span
 
@@ -32,8 +32,7 @@ class Mirror:
 
     def __init__(self, device: Device, array: np.ndarray) -> None:
         self.device, self.array, self.version = device, array, -1
-        with turn(device):
-            self.memory = device.allocate(array.nbytes)
+        self.memory = device.allocate(array.nbytes)
 
     def send_home(self, cell: Cell) -> None:
         with turn(self.device):
@@ -53,19 +52,21 @@ class Offload:
         self._mirrors: dict[Cell, Mirror] = {}
 
     def home(self, cell: Cell, array: np.ndarray) -> Span:
-        if array.dtype.hasobject or not array.size:  # no step names these
-            return self.tape.fixed(array)
-        with turn(self.device):
+        """A variable gets its twin only if a step names it."""
+
+        def twin() -> Memory:
             mirror = cell.mirrors.get(self.device)
             if mirror is None or mirror.array is not array:
                 mirror = cell.mirrors[self.device] = Mirror(self.device, array)
-        self._mirrors[cell] = mirror
-        return self.tape.resident(array, mirror.memory)
+            self._mirrors[cell] = mirror
+            return mirror.memory
+
+        return self.tape.resident(array, twin)
 
     def finish(self, written: Collection[Cell]) -> "Offload":
-        self._written = [(cell, self._mirrors[cell]) for cell in written if cell in self._mirrors]
         with turn(self.device):
             self._program = self.tape.finish()
+        self._written = [(cell, self._mirrors[cell]) for cell in written if cell in self._mirrors]
         self.titles, self._program.watch = self._program.titles, self._waits.check
         return self
 

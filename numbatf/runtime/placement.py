@@ -24,6 +24,7 @@ _CORE_RATE, _MOST_CORES = 25e9, 8  # multiplications a second
 _BUS_RATE = 8e9  # bytes a second
 _WAIT, _LAUNCH = 25e-6, 5e-6  # seconds, for the host to hear from a card, and for one kernel
 _TURNS = 16  # of a loop
+_PASSIVE = frozenset({"Assign", "Const", "Identity", "NoOp", "Placeholder", "VariableV2"})
 _CONVOLUTIONS = conv.conv, conv.conv_input_gradient, conv.conv_filter_gradient
 
 
@@ -39,8 +40,10 @@ def place_stage(
     """What plays a stage's tape on a GPU, or None if the CPU is to. It places the host ops too."""
     effects, ops = lowering.effects, sorted(ops, key=lambda op: op._id)
     taped = [op for op in ops if op not in lowering.hosts]
-    device = _requested(settings, taped)
-    if device is None:
+    # Initializing and restoring touch every variable, even those that are too large for a card.
+    initializes = any(effects.storage(cell) is None for cell in effects.after)
+    device = _requested(settings, [] if initializes else taped)
+    if device is None and not initializes:
         roots = [*outputs, *effects.after.values(), *effects.checks]
         device = _if_it_gains(settings, taped, roots, [*live, *outputs], effects.arrays, threads)
     for op, (context, _) in lowering.hosts.items():
@@ -51,8 +54,8 @@ def place_stage(
 
 
 def _requested(settings: Settings, ops: Iterable[Operation]) -> Device | None:
-    """The first GPU that one of the ops, or else NUMBATF_DEVICE, asks for."""
-    devices, specs = settings.gpus(), list(map(_spec, ops))
+    """The first GPU that an op which computes, or else NUMBATF_DEVICE, asks for."""
+    devices, specs = settings.gpus(), [_spec(op) for op in ops if op.type not in _PASSIVE]
     numbers = [spec.device_index or 0 for spec in specs if spec.device_type == "GPU"]
     if gpus.policy() == "gpu" and any(spec.device_type is None for spec in specs):
         numbers.append(0)

@@ -204,7 +204,8 @@ class Stage:
         place.update((value, at) for at, value in enumerate(constants, len(place)))
         self._constants = [ir.evaluate(value) for value in constants]
         uses = collections.Counter(needed)
-        for value, array in _lent(lowering, uses, place).items():
+        lent = _lent(lowering, uses, place)
+        for value, array in lent.items():
             place[value] = len(place)
             self._constants.append(array)
         borrowed = len(place)
@@ -253,6 +254,9 @@ class Stage:
             self._offload = place_stage(
                 machine.settings, ops, lowering, live, outputs, self._threads, machine.waits
             )
+        self._on_host = [
+            cell for cell in self._storage if not self._offload or effects.before.get(cell) in lent
+        ]
         self._compile(machine, lowering, live, outputs, rebound, reused)
 
     def _give_away(self, owned: Collection[int]) -> None:
@@ -324,10 +328,9 @@ class Stage:
         return self._generation == threads.generation
 
     def _settle(self) -> None:
-        """Fetches the variables that a GPU has written, if this stage is for the CPU."""
-        if gpus.known and not self._offload:
-            for cell in self._storage:
-                cell.settle()
+        """Fetches what a GPU has written of the variables whose arrays this stage reads."""
+        for cell in self._on_host if gpus.known else ():
+            cell.settle()
 
     def _play(self, machine: Machine, arrays: tuple[np.ndarray, ...], trace: Any) -> int:
         program, began = self._program, time.monotonic()

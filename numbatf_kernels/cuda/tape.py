@@ -34,7 +34,7 @@ class GpuTape(Tape):
         self.device, self.routines = device, routines
         self.written: set[Buffer] = set()
         self._given: list[Buffer] = []
-        self._residents: dict[Buffer, Memory] = {}
+        self._residents: dict[Buffer, Callable[[], Memory]] = {}
 
     def expose(self, span: Span) -> Span:
         """What is exposed before the first step is an input."""
@@ -42,8 +42,8 @@ class GpuTape(Tape):
             self._given.append(span.buffer)
         return super().expose(span)
 
-    def resident(self, array: np.ndarray, home: Memory) -> Span:
-        """Like `fixed`, for an array that the caller keeps at `home` on the device."""
+    def resident(self, array: np.ndarray, home: Callable[[], Memory]) -> Span:
+        """Like `fixed`, for an array that the caller keeps at `home()` on the device."""
         span = self.fixed(array)
         self._residents[span.buffer] = home
         return span
@@ -146,7 +146,9 @@ class GpuTape(Tape):
         named = dict.fromkeys(self._buffers())
         with self.device.turn():
             homes = {
-                buffer: self._residents.get(buffer) or self.device.constant(buffer.array)
+                buffer: self._residents[buffer]()
+                if buffer in self._residents
+                else self.device.constant(buffer.array)
                 for buffer in named
                 if buffer.array is not None
             }

@@ -40,7 +40,7 @@ def test_agrees_with_the_cpu(gpu, monkeypatch, name):
     assert gpu.codes
 
 
-@settings(settings.get_profile("brief"), suppress_health_check=list(HealthCheck))
+@settings(max_examples=8, suppress_health_check=list(HealthCheck))
 @given(seed=st.integers(0, 2**32), steps=st.integers(1, 12))
 def test_random_graphs_match_numpy(gpu, monkeypatch, seed, steps):
     # Products and sorts of these sizes would take the simulator minutes.

@@ -75,6 +75,28 @@ def test_a_variable_is_current_on_every_device(plug_in, tmp_path):
         assert session.run(v).tolist() == [2 * expected] * 3
 
 
+def test_a_saver_on_the_gpu_saves_its_values_and_moves_no_others_there(gpu, tmp_path):
+    with tf.device("/cpu:0"):
+        tf.Variable(np.zeros(2**16, "f"))
+    with tf.device("/gpu:0"):
+        v = tf.Variable(1.0, name="v")
+        step, saver, noise = v.assign_add(1), tf.train.Saver(), tf.random_uniform([2])
+    gpu.limit = 2**16
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        for expected in 2, 3, 4:
+            session.run(step)
+            path = saver.save(session, str(tmp_path / "model"), write_meta_graph=False)
+            assert tf.train.load_variable(path, "v") == expected
+        session.run(step)
+        saver.restore(session, path)
+        for _ in range(2):  # the save reads the array itself, from within a GPU's stage
+            value = session.run(step)
+            feeds = {saver.saver_def.filename_tensor_name: path}
+            session.run([saver.saver_def.save_tensor_name, noise], feeds)
+            assert tf.train.load_variable(path, "v") == value
+
+
 def test_the_cpu_packs_weights_again_after_a_gpu_writes_them(gpu):
     w, x = tf.Variable(np.ones((8, 8), "f")), tf.placeholder(tf.float32, [8, 8])
     with tf.device("/gpu:0"):
