@@ -44,8 +44,8 @@ def _batches(data: Any, size: int, epochs: int | None, shuffle: bool) -> Any:
     arrays = list(map(_array, nest.flatten(data)))
     counts = {array.shape[:1] for array in arrays}
     if len(counts) != 1 or counts & {(), (0,)}:
-        shapes = [array.shape for array in arrays]
-        raise ValueError(f"x and y must have the same number of examples, and some: {shapes}")
+        found = [array.shape for array in arrays]
+        raise ValueError(f"x and y must have the same number of examples, and some: {found}")
     seed = get_default_graph().seed
 
     def generate() -> Iterator[tuple[np.ndarray, ...]]:

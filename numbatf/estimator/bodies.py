@@ -44,7 +44,7 @@ class Body(NamedTuple):
         return optimizer_of(self.optimizer, self.rate)
 
 
-def linear(columns: Iterable[Any], optimizer: Any, combiner: str, partitioner: Any = None) -> Body:
+def linear(columns: Iterable[Any], optimizer: Any, combiner: Any, partitioner: Any = None) -> Body:
     """A weighted sum of the columns."""
     columns = list(columns)
 

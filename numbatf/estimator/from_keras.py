@@ -55,7 +55,7 @@ def model_to_estimator(
             for weight, value in zip(model.weights, values, strict=False):
                 weight.load(value, session)
 
-        spec = {"predictions": predictions, "scaffold": train.Scaffold(init_fn=start)}
+        spec: Any = {"predictions": predictions, "scaffold": train.Scaffold(init_fn=start)}
         if mode == ModeKeys.PREDICT:
             return EstimatorSpec(mode, **spec)
         compiled = nest.map_structure(_fresh, source._compile_config)

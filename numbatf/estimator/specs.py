@@ -121,5 +121,5 @@ class EstimatorSpec(
             checked_hooks(prediction_hooks),
         )
 
-    def _replace(self, **changes: Any) -> Self:  # type: ignore[misc]
+    def _replace(self, **changes: Any) -> Self:
         return type(self)(**self._asdict() | changes)

@@ -89,8 +89,8 @@ class Column:
         """The state that a layer has put among the features, or else a new one."""
 
         def make_variable(name: str, trainable: bool, **more: Any) -> Any:
-            learns = trainable and options.get("trainable", True)
-            return ops.get_variable(name, **more, **options | {"trainable": learns})
+            more |= options | {"trainable": trainable and options.get("trainable", True)}
+            return ops.get_variable(name, **more)
 
         if (self, "state") not in features:
             features[self, "state"] = self.state(make_variable)

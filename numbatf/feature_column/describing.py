@@ -314,7 +314,7 @@ def shared_embedding_columns(
     first = embedding_column(categorical_columns[0], dimension, combiner, *start)
     names = sorted(column.name for column in categorical_columns)
     name = shared_embedding_collection_name or "_".join([*names, "shared_embedding"])
-    common = vars(first) | {"shared_embedding_collection_name": name, "_held": []}
+    common: Any = vars(first) | {"shared_embedding_collection_name": name, "_held": []}
     return [
         columns.SharedEmbeddingColumn(**common | {"categorical_column": column})
         for column in categorical_columns

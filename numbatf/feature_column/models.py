@@ -95,11 +95,15 @@ def sequence_input_layer(
 
 
 def linear_term(
-    features: Features, column: Column, combiner: str, make: Callable[[int], Any], **options: Any
+    features: Features, column: Column, combiner: Any, make: Callable[[int], Any], **options: Any
 ) -> tuple[Any, Any]:
-    """One column's part of a linear model, and its weights, which are `make(rows)`."""
+    """One column's part of a linear model, and its weights, which are `make(rows)`.
+
+    Without a combiner, a column of tf.contrib.layers uses its own.
+    """
     if isinstance(column, Categorical):
         weights = make(column.num_buckets)
+        combiner = combiner or getattr(column, "combiner", "sum")
         return bags.embedded(weights, *column.ids(features), combiner), weights
     values = column.dense(features, 2, **options)
     weights = make(known_size(values.shape, 1, column.name))

@@ -152,6 +152,13 @@ def mean_overlap(matrix: Any, classes: Any = None) -> Tensor:
     return ratio(ops.reduce_sum(ratio(both, either)), ops.count_nonzero(either, dtype=both.dtype))
 
 
+def running_confusion(labels: Any, predictions: Any, num_classes: int, weights: Any = None) -> Any:
+    """The confusion matrix so far, and its update."""
+    labels, predictions, shares = _flat(labels, predictions, weights, dtypes.float64)
+    matrix = local_zeros("total_confusion_matrix", [num_classes] * 2, dtypes.float64)
+    return matrix, ops.scatter_nd_add(matrix, ops.stack([labels, predictions], 1), shares)
+
+
 def mean_iou(
     labels: Any,
     predictions: Any,
@@ -166,9 +173,7 @@ def mean_iou(
     The update gives the confusion matrix.
     """
     with ops.variable_scope(name, "mean_iou", (labels, predictions, weights)):
-        labels, predictions, shares = _flat(labels, predictions, weights, dtypes.float64)
-        matrix = local_zeros("total_confusion_matrix", [num_classes] * 2, dtypes.float64)
-        update = ops.scatter_nd_add(matrix, ops.stack([labels, predictions], 1), shares)
+        matrix, update = running_confusion(labels, predictions, num_classes, weights)
         value = ops.to_float(mean_overlap(matrix), "mean_iou")
         return collected((value, update), metrics_collections, updates_collections)
 

@@ -38,21 +38,29 @@ def batch_shape(batch_size: Any, size: Any) -> TensorShape:
     return (_as_shape(batch_size) or TensorShape([None])) + _as_shape(size)
 
 
-def zeros(size: Any, batch_size: Any, dtype: Any) -> Any:
-    """A batch of zeros for each size in a nest."""
+def joined_shape(prefix: Any, suffix: Any, static: bool = False) -> Any:
+    """Two sizes or shapes as one shape: a tensor, or if `static`, a list of what is known."""
+    if static:
+        return batch_shape(prefix, suffix).as_list()
 
     def vector(part: Any) -> Any:
         if isinstance(part, TensorLike):
             return ops.reshape(ops.cast(part, "int32"), [-1])
         if not TensorShape(part).is_fully_defined():
-            raise ValueError(f"Cannot make zeros for a batch of {batch_size} of the size {size}")
+            raise ValueError(f"Cannot make a batch of {prefix} of the unknown size {suffix}")
         return ops.constant(TensorShape(part).as_list(), "int32")
+
+    return ops.concat([vector(prefix), vector(suffix)], 0)
+
+
+def zeros(size: Any, batch_size: Any, dtype: Any) -> Any:
+    """A batch of zeros for each size in a nest."""
 
     def batch(item: Any) -> Tensor:
         shape = batch_shape(batch_size, item)
         if shape.is_fully_defined():
             return ops.zeros(shape.as_list(), dtype)
-        result = ops.zeros(ops.concat([vector(batch_size), vector(item)], 0), dtype)
+        result = ops.zeros(joined_shape(batch_size, item), dtype)
         result.set_shape(shape)
         return result
 

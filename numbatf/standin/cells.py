@@ -6,7 +6,7 @@ from numbatf.graph import nest
 from numbatf.graph.tensor import Tensor
 from numbatf.recurrent import base, batches, gates
 
-_zero_state_tensors = batches.zeros
+_zero_state_tensors, _concat = batches.zeros, batches.joined_shape
 _BIAS_VARIABLE_NAME, _WEIGHTS_VARIABLE_NAME = "bias", "kernel"
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph.tensor import Tensor
-from numbatf.metrics import curves, totals
+from numbatf.metrics import classes, curves, totals
 from numbatf.ops.neural.weighting import squeezed_above, with_rank_of
 
+_streaming_confusion_matrix = classes.running_confusion
 _KINDS = {
     "tp": "true_positives",
     "fn": "false_negatives",

@@ -280,7 +280,8 @@ class OneHot(_Wrapping):
         return f"{self.sparse_id_column.name}_one_hot"
 
     def dense(self, features: Features, rank: int, **variable_options: Any) -> Any:
-        return bags.counted(*self.sparse_id_column.ids(features), self.length, rank)
+        ids, weights = self.sparse_id_column.ids(features)
+        return bags.counted(ids, weights, self.length, rank)
 
 
 @dataclass(frozen=True)

@@ -141,8 +141,7 @@ def weighted_sum_from_feature_columns(
                 )
             with ops.variable_scope(None, column.name):
                 name = "weight" if isinstance(column, RealValued) else "weights"
-                combiner = getattr(column, "combiner", "sum")
-                term, weights = linear_term(made, column, combiner, partial(zeros, name))
+                term, weights = linear_term(made, column, None, partial(zeros, name))
             restore(column, weights)
             terms.append(ops.reshape(term, [-1, num_outputs]))
             variables[column] = parts_of(weights)

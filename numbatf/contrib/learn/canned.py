@@ -1,6 +1,7 @@
 """The ready-made estimators of tf.contrib.learn. Their loss is the batch's mean."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from numbatf import nn
@@ -10,7 +11,14 @@ from numbatf.estimator.extending import clip_gradients_by_norm
 from numbatf.estimator.heads import Head
 from numbatf.estimator.specs import EstimatorSpec
 
-__all__ = ["DNNClassifier", "DNNRegressor", "LinearClassifier", "LinearRegressor"]
+__all__ = [
+    "DNNClassifier",
+    "DNNLinearCombinedClassifier",
+    "DNNLinearCombinedRegressor",
+    "DNNRegressor",
+    "LinearClassifier",
+    "LinearRegressor",
+]
 
 _OLDER_METRICS = {
     "accuracy_baseline": None,
@@ -22,17 +30,18 @@ _OLDER_METRICS = {
 }
 
 
+def _clipping(body: bodies.Body, norm: float) -> Any:
+    return clip_gradients_by_norm(body.new_optimizer(), norm)
+
+
 class _Canned(Estimator):
     _main: str
     """The prediction that `predict` gives by default."""
 
-    def __init__(self, head: Head, body: bodies.Body, given: dict[str, Any]) -> None:
+    def __init__(self, head: Head, parts: list[bodies.Body], given: dict[str, Any]) -> None:
         if (norm := given["gradient_clip_norm"]) is not None:
-            plain = body
-            body = body._replace(
-                optimizer=lambda: clip_gradients_by_norm(plain.new_optimizer(), norm)
-            )
-        newer = bodies.model_fn(head, [body])
+            parts = [body._replace(optimizer=partial(_clipping, body, norm)) for body in parts]
+        newer = bodies.model_fn(head, parts, "dnn_optimizer" in given)
 
         def model_fn(features: Any, labels: Any, mode: str, config: Any) -> EstimatorSpec:
             features = features if isinstance(features, dict) else {"": features}
@@ -68,10 +77,10 @@ class _Canned(Estimator):
 class _Classifier(_Canned):
     _main = "classes"
 
-    def __init__(self, body: bodies.Body, given: dict[str, Any]) -> None:
+    def __init__(self, parts: list[bodies.Body], given: dict[str, Any]) -> None:
         count, weights = given["n_classes"], given["weight_column_name"]
         head = BinaryClassHead(weights) if count == 2 else MultiClassHead(count, weights)
-        super().__init__(head, body, given)
+        super().__init__(head, parts, given)
 
     def _older(self, predictions: dict[str, Any]) -> dict[str, Any]:
         kept = {key: item for key, item in predictions.items() if "class" not in key}
@@ -93,9 +102,9 @@ class _Classifier(_Canned):
 class _Regressor(_Canned):
     _main = "scores"
 
-    def __init__(self, body: bodies.Body, given: dict[str, Any]) -> None:
+    def __init__(self, parts: list[bodies.Body], given: dict[str, Any]) -> None:
         head = RegressionHead(given["label_dimension"], given["weight_column_name"])
-        super().__init__(head, body, given)
+        super().__init__(head, parts, given)
 
     def _older(self, predictions: dict[str, Any]) -> dict[str, Any]:
         scores = predictions["predictions"]
@@ -108,14 +117,20 @@ class _Regressor(_Canned):
         return self._one("scores", x, input_fn, batch_size, as_iterable)
 
 
-def _linear(given: dict[str, Any]) -> bodies.Body:
-    return bodies.linear(given["feature_columns"], given["optimizer"] or "Ftrl", "sum")
+def _linear(given: dict[str, Any], prefix: str = "") -> bodies.Body:
+    columns, optimizer = given[f"{prefix}feature_columns"], given[f"{prefix}optimizer"]
+    return bodies.linear(columns, optimizer or "Ftrl", None)
 
 
-def _network(given: dict[str, Any]) -> bodies.Body:
-    shape, optimizer = (given["feature_columns"], given["hidden_units"]), given["optimizer"]
-    activation, dropout = given["activation_fn"], given["dropout"]
-    return bodies.network(*shape, optimizer or "Adagrad", activation, dropout, False, None)
+def _network(given: dict[str, Any], prefix: str = "") -> bodies.Body:
+    keys = "feature_columns", "hidden_units", "optimizer", "activation_fn", "dropout"
+    columns, units, optimizer, activation, dropout = (given[prefix + key] for key in keys)
+    return bodies.network(columns, units, optimizer or "Adagrad", activation, dropout, False, None)
+
+
+def _both(given: dict[str, Any]) -> list[bodies.Body]:
+    wide = _linear(given, "linear_") if given["linear_feature_columns"] else None
+    return bodies.combined(wide, _network(given, "dnn_") if given["dnn_feature_columns"] else None)
 
 
 class LinearClassifier(_Classifier):
@@ -133,7 +148,7 @@ class LinearClassifier(_Classifier):
         config: Any = None,
         feature_engineering_fn: Any = None,
     ) -> None:
-        super().__init__(_linear(locals()), locals())
+        super().__init__([_linear(locals())], locals())
 
 
 class LinearRegressor(_Regressor):
@@ -151,7 +166,7 @@ class LinearRegressor(_Regressor):
         config: Any = None,
         feature_engineering_fn: Any = None,
     ) -> None:
-        super().__init__(_linear(locals()), locals())
+        super().__init__([_linear(locals())], locals())
 
 
 class DNNClassifier(_Classifier):
@@ -172,7 +187,7 @@ class DNNClassifier(_Classifier):
         config: Any = None,
         feature_engineering_fn: Any = None,
     ) -> None:
-        super().__init__(_network(locals()), locals())
+        super().__init__([_network(locals())], locals())
 
 
 class DNNRegressor(_Regressor):
@@ -193,4 +208,50 @@ class DNNRegressor(_Regressor):
         feature_engineering_fn: Any = None,
         label_dimension: int = 1,
     ) -> None:
-        super().__init__(_network(locals()), locals())
+        super().__init__([_network(locals())], locals())
+
+
+class DNNLinearCombinedClassifier(_Classifier):
+    """The sum of a wide linear model and a deep network, which classifies."""
+
+    def __init__(
+        self,
+        model_dir: Any = None,
+        n_classes: int = 2,
+        weight_column_name: str | None = None,
+        *,
+        linear_feature_columns: Iterable[Any] | None = None,
+        linear_optimizer: Any = None,
+        dnn_feature_columns: Iterable[Any] | None = None,
+        dnn_optimizer: Any = None,
+        dnn_hidden_units: Sequence[int] | None = None,
+        dnn_activation_fn: Any = nn.relu,
+        dnn_dropout: float | None = None,
+        gradient_clip_norm: float | None = None,
+        config: Any = None,
+        feature_engineering_fn: Any = None,
+    ) -> None:
+        super().__init__(_both(locals()), locals())
+
+
+class DNNLinearCombinedRegressor(_Regressor):
+    """The sum of a wide linear model and a deep network, which predicts numbers."""
+
+    def __init__(
+        self,
+        model_dir: Any = None,
+        weight_column_name: str | None = None,
+        *,
+        label_dimension: int = 1,
+        linear_feature_columns: Iterable[Any] | None = None,
+        linear_optimizer: Any = None,
+        dnn_feature_columns: Iterable[Any] | None = None,
+        dnn_optimizer: Any = None,
+        dnn_hidden_units: Sequence[int] | None = None,
+        dnn_activation_fn: Any = nn.relu,
+        dnn_dropout: float | None = None,
+        gradient_clip_norm: float | None = None,
+        config: Any = None,
+        feature_engineering_fn: Any = None,
+    ) -> None:
+        super().__init__(_both(locals()), locals())

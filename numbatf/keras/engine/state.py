@@ -180,7 +180,9 @@ def batch_get_value(tensors: Iterable[Any]) -> list[Any]:
     """The values of variables or tensors, as NumPy arrays."""
     tensors = list(tensors)
     if in_graph_mode():
-        return get_session(tensors).run(tensors) if tensors else []
+        if all(hasattr(tensor, "_peek") for tensor in tensors):  # made eagerly, before this graph
+            return [tensor._peek().copy()[()] for tensor in tensors]
+        return get_session(tensors).run(tensors)
     with ops.init_scope():
         return [tensor.numpy() for tensor in tensors]
 

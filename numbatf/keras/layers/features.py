@@ -109,9 +109,7 @@ class DenseFeatures(_Features):
 
     _rank = 2
 
-    def call(  # type: ignore[override]
-        self, features: Any, cols_to_output_tensors: Any = None, training: Any = None
-    ) -> Any:
+    def call(self, features: Any, cols_to_output_tensors: Any = None, training: Any = None) -> Any:
         return self._joined(features, cols_to_output_tensors)[0]
 
 
@@ -120,6 +118,6 @@ class SequenceFeatures(_Features):
 
     _rank = 3
 
-    def call(self, features: Any, training: Any = None) -> Any:  # type: ignore[override]
+    def call(self, features: Any, training: Any = None) -> Any:
         joined, made = self._joined(features, None)
         return joined, models.sequence_lengths(made, self._feature_columns)
