@@ -5,6 +5,8 @@ from numbatf.contrib.learn import models as models
 from numbatf.contrib.learn import modes as modes
 from numbatf.contrib.learn import preprocessing as preprocessing
 from numbatf.contrib.learn.canned import DNNClassifier as DNNClassifier
+from numbatf.contrib.learn.canned import DNNLinearCombinedClassifier as DNNLinearCombinedClassifier
+from numbatf.contrib.learn.canned import DNNLinearCombinedRegressor as DNNLinearCombinedRegressor
 from numbatf.contrib.learn.canned import DNNRegressor as DNNRegressor
 from numbatf.contrib.learn.canned import LinearClassifier as LinearClassifier
 from numbatf.contrib.learn.canned import LinearRegressor as LinearRegressor
