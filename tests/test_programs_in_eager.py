@@ -6,6 +6,7 @@ import pytest
 import numbatf.compat.v2 as tf
 from numbatf.autodiff import backprop
 from numbatf.runtime import nested
+from numbatf.standin import sparse_matrices
 
 pytestmark = pytest.mark.usefixtures("v2")
 
@@ -134,3 +135,18 @@ def test_a_models_replay_buffer_is_not_searched_for_weights():
     model.many = [tf.Variable(0.0) for _ in range(70)]
     model.memory += [(1.0, np.zeros(2))] * 99 + [Entry()]
     assert len(model.trainable_variables) == 70
+
+
+def test_products_of_batches_of_sparse_matrices():
+    dense = np.array([[[1, 0], [0, 2]], [[0, 3], [4, 0]]], "float32")
+    matrix = sparse_matrices.CSRSparseMatrix(tf.sparse.from_dense(dense))
+    np.testing.assert_array_equal(sparse_matrices.matmul(matrix, dense), dense @ dense)
+    square = sparse_matrices.matmul(matrix, matrix, transpose_b=True).to_sparse_tensor()
+    assert square.values.numpy().tolist() == [1, 4, 9, 16]
+    indices, values = sparse_matrices.sparse_reorder([[1, 0], [0, 1]], [5, 6], [2, 2])
+    assert indices.numpy().tolist() == [[0, 1], [1, 0]] and values.numpy().tolist() == [6, 5]
+
+
+def test_a_layer_casts_sparse_and_ragged_inputs_to_its_own_dtype():
+    inputs = [tf.sparse.from_dense(np.eye(2)), tf.ragged.constant([[1.0], []], tf.float64)]
+    assert [x.dtype for x in tf.keras.layers.Layer()(inputs)] == [tf.float32] * 2

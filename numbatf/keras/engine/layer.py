@@ -317,6 +317,8 @@ class Layer(Connected, Owner):
 
     def _cast_inputs(self, inputs: Any) -> Any:
         def cast(x: Any) -> Any:
+            if hasattr(x, "with_values"):  # it is sparse or ragged
+                return x if (values := cast(x.values)) is x.values else x.with_values(values)
             if not (ops.is_tensor(x) and x.dtype.is_floating) or x.dtype.base_dtype is wanted:
                 return x
             result: Any = ops.cast(x, wanted)
