@@ -109,6 +109,9 @@ class Piece:
     def _behind(self, results: Sequence[Tensor]) -> tuple[list[Operation], list[Tensor]]:
         """The ops that lead to a gradient's results, and the inner tensors that they start from."""
         own, seen = set(self.ops), set(self._known)
+        # The gradient of a cond or a loop may use a read that the cond or the loop did not need.
+        last = max((op._id for op in own), default=0)
+        own.update(x for x in self.graph.get_operations() if hasattr(x, "is_read") and x._id < last)
         pending, found, inner = list(results), set(), []
         while pending:
             tensor = pending.pop()

@@ -167,6 +167,7 @@ class Nest:
     def export(self, tensor: Tensor) -> Tensor:
         """An output, added to the op if need be, that has a tensor of one of the bodies."""
         if tensor not in self._exported:
+            tensor.graph.order.pin(tensor.op)
             shape = self._keep(tensor)
             output = Tensor(self.op, len(self.op.outputs), tensor.dtype.base_dtype, shape)
             self.op.outputs.append(output)

@@ -27,6 +27,13 @@ def _has_effect(op: Operation) -> bool:
     return definition.stateful and not definition.writes and not is_source
 
 
+def _runs_program(op: Operation) -> bool:
+    if op.definition.nests:
+        bodies = op.attrs["nest"].bodies
+        return any(_runs_program(inner) for body in bodies for inner in body.order.effects)
+    return "PyFunc" in op.type
+
+
 class ProgramOrder:
     """The effects of one graph so far."""
 
@@ -47,9 +54,7 @@ class ProgramOrder:
         if op.definition.nests and not self.is_closed:
             self._order(op)  # first, since its bodies may read what they have written
         for tensor in op.inputs if self._stale else ():
-            if tensor.op in self._stale:
-                self._stale.remove(tensor.op)
-                del tensor.op.attrs["_alias"]
+            self.pin(tensor.op)
         if not op.definition.nests and not self.is_closed:
             self._order(op)
 
@@ -57,6 +62,12 @@ class ProgramOrder:
         """Lets the users of a read take the variable itself, for as long as that is the same."""
         read.attrs["_alias"] = True
         self._reads.setdefault(storage_of(read.inputs[0]), []).append(read)
+
+    def pin(self, op: Operation) -> None:
+        """Called for each new use of an op. A read that a write has followed keeps its value."""
+        if op in self._stale:
+            self._stale.remove(op)
+            del op.attrs["_alias"]
 
     def _order(self, op: Operation) -> None:
         touched = [storage_of(x) for x in op.inputs if x.dtype._is_ref_dtype]
@@ -72,6 +83,9 @@ class ProgramOrder:
         for held in touched if op.writes else ():
             self.written[held] = op
             self._stale.update(self._reads.pop(held, ()))
+        if _runs_program(op):  # which may write any variable
+            while self._reads:
+                self._stale.update(self._reads.popitem()[1])
         if has_effect:
             self.has_host_effects, self._since_effect = True, []
             self._barrier = self._barrier if op.definition.only_reports else [op]

@@ -33,6 +33,9 @@ from numbatf.ops.flow import structure
 Block = Callable[[], Any]
 Setter = Callable[[Any], None]
 
+# malt does not check the right side of `+=`, so this is where an unset variable there is found.
+ops.register_tensor_conversion_function(Undefined, lambda value, **unused: value.read())
+
 
 def autograph_artifact(function: Any) -> Any:
     """Marks a nested function as rewritten already, which ours are known to be by their closure."""
@@ -365,9 +368,9 @@ class _Loop:
                 structure.converted(*pair)
                 for pair in zip(nest.flatten(value), olds[at], strict=True)
             ]
-            if isinstance(starts[at], int | float) and leaves[0].dtype is not olds[at][0].dtype:
+            if _is_retyped(starts[at], olds[at], leaves):
                 with get_default_graph().outer.entered():  # type: ignore[attr-defined]
-                    starts[at], again = ops.cast(starts[at], leaves[0].dtype), True
+                    starts[at], again = ops.constant(np.array(starts[at]), leaves[0].dtype), True
             else:
                 try:
                     structure.check_alike(olds[at], leaves, f"'{name}' before and after a turn")
@@ -382,6 +385,13 @@ class _Loop:
         if again:
             raise _Retry
         return news
+
+
+def _is_retyped(start: Any, olds: Sequence[Any], news: Sequence[Any]) -> bool:
+    """Whether a Python number is to start with the dtype that the step gives, losing nothing."""
+    if not isinstance(start, int | float) or news[0].dtype is olds[0].dtype:
+        return False
+    return news[0].dtype.is_floating or (news[0].dtype.is_integer and start % 1 == 0)
 
 
 def _is_carried(value: Any) -> bool:
