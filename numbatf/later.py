@@ -10,6 +10,7 @@ from numbatf.ops.later import *
 from numbatf.parsing import *
 from numbatf.pipelines import *
 from numbatf.tracking import Module
+from numbatf.tracking.templates import make_template
 
 _SUMMARIES = "audio_summary histogram_summary image_summary scalar_summary"
 _SWITCHES = "control_flow_v2_enabled", "disable_control_flow_v2", "enable_control_flow_v2"

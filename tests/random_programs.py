@@ -92,11 +92,11 @@ class Machine:
         return [self.tf.convert_to_tensor(dx) for dx in found]
 
 
-def observed(tf, statements, mode, turns=(2, 0)):
+def observed(tf, statements, mode, turns=(2, 0, 2)):
     """All that the program computes and leaves behind, with its gradients.
 
-    In the mode "eager" nothing is traced, in "called" the tape is outside a tf.function, and in
-    "traced" it is inside.
+    In the mode "eager" nothing is traced, and in "mixed" only the program's own calls. In "called"
+    the tape is outside a tf.function of the whole program, and in "traced" it is inside.
     """
     machine = Machine(tf, traces_calls=mode != "eager")
 

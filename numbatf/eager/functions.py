@@ -69,7 +69,7 @@ class Function:
         self._lock = threading.RLock()
         self._calls = self._trace_count = 0
         self._traced_at: list[int] = []
-        self._last_key: Any = None
+        self._has_warned = False
         self._takes_sparse = False
 
     def __get__(self, instance: Any, owner: type | None = None) -> Function:
@@ -192,7 +192,7 @@ class Function:
         is_frequent = (
             len(self._traced_at) == _TOO_MANY and self._calls - self._traced_at[0] < _AMONG
         )
-        if is_frequent and not vars(self).get("_has_warned"):
+        if is_frequent and not self._has_warned:
             self._has_warned = True
             cause = (
                 "the shapes of its tensors keep changing. Give it an input_signature with None for "

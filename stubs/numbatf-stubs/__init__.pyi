@@ -401,7 +401,6 @@ from numbatf.ops.scoping.scopes import no_regularizer as no_regularizer
 from numbatf.ops.scoping.scopes import op_scope as op_scope
 from numbatf.ops.scoping.scopes import variable_op_scope as variable_op_scope
 from numbatf.ops.scoping.scopes import variable_scope as variable_scope
-from numbatf.ops.scoping.templates import make_template as make_template
 from numbatf.ops.segmenting.distance import edit_distance as edit_distance
 from numbatf.ops.segmenting.ordered import segment_max as segment_max
 from numbatf.ops.segmenting.ordered import segment_mean as segment_mean
@@ -558,6 +557,7 @@ from numbatf.summary.older import merge_summary as merge_summary
 from numbatf.summary.older import scalar_summary as scalar_summary
 from numbatf.support.logs import get_logger as get_logger
 from numbatf.tracking.modules import Module as Module
+from numbatf.tracking.templates import make_template as make_template
 from numbatf.version2.callbacks import py_function as py_function
 from numbatf.version2.config import control_flow_v2_enabled as control_flow_v2_enabled
 from numbatf.version2.config import disable_control_flow_v2 as disable_control_flow_v2

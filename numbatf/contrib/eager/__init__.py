@@ -9,10 +9,10 @@ from numbatf.eager import GradientTape
 from numbatf.eager.functions import first_function as defun
 from numbatf.eager.functions import first_function as function
 from numbatf.graph.specs import TensorSpec
-from numbatf.ops.scoping import make_template
 from numbatf.ops.variables import Variable
 from numbatf.runtime.modes import enable_eager_execution, executing_eagerly
 from numbatf.runtime.modes import executing_eagerly as in_eager_mode
 from numbatf.tracking import AutoTrackable as Checkpointable
+from numbatf.tracking.templates import make_template
 from numbatf.version2.callbacks import py_function as py_func
 from numbatf.version2.config import async_clear_error

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, NamedTuple
@@ -33,6 +34,7 @@ __all__ = ["InputSpec", "Layer"]
 
 _BASE_KEYS = ("name", "trainable", "dtype", "dynamic")
 _UNTRACKED = ("_inbound_nodes", "_outbound_nodes", "_init_arguments", "_build_input_shape")
+_casting = threading.RLock()  # while a layer's attributes hold one thread's casts of its weights
 
 
 class CallSpec(NamedTuple):
@@ -302,10 +304,10 @@ class Layer(Connected, Owner):
         wanted = self._compute_dtype_object
         if self._autocast and not (isinstance(inputs, Tensor) and inputs.dtype is wanted):
             inputs = self._cast_inputs(inputs)
-        if wanted is None or wanted.name == self._dtype:
+        if wanted is None or wanted.name == self._dtype or not self._trainable_weights:
             outputs = call(inputs, *args, **kwargs)
         else:
-            with self._weights_cast():
+            with _casting, self._weights_cast():
                 outputs = call(inputs, *args, **kwargs)
         if self.activity_regularizer:
             self._penalize(outputs, self.activity_regularizer)

@@ -287,8 +287,10 @@ class RNN(Recurring):
         if not all(type(cell).call is cells.Gated.call for cell in parts):
             return self._scan
         settings = [self.go_backwards, self.return_sequences, self.zero_output_for_mask]
+        settings += self.time_major, self.unroll
         for cell in parts:
-            settings += cell.dropout, cell.recurrent_dropout, id(cell.activation)
+            settings += cell.dropout, cell.recurrent_dropout, cell.activation
+            settings.append(getattr(cell, "recurrent_activation", None))
             settings += map(id, (cell.kernel, cell.recurrent_kernel, cell.bias))
         if settings != self._compiled.settings:
             self._compiled.run = eager.function(

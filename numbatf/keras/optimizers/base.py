@@ -172,7 +172,7 @@ class Optimizer(State):
         variables = [variable for _, variable in pairs]
         if modes.executing_eagerly() and not self._calls_program():
             fed = [] if self._rate_can_be_traced() else [self._rate_now()]
-            self._traces.step(len(fed), self._step, pairs, *fed)
+            self._traces.step(self._rate_settings() if not fed else None, self._step, pairs, *fed)
             self._constrain(variables)
             return self.iterations
         with ops.name_scope(name or self.name) as scope:

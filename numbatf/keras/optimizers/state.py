@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from numbatf import ops
-from numbatf.graph import dtypes
+from numbatf.graph import dtypes, nest
 from numbatf.graph.tensor import Tensor
 from numbatf.keras import defaults, initializers
 from numbatf.keras.engine import state as backend
@@ -162,6 +162,12 @@ class State(Fusing):
     def _rate_can_be_traced(self) -> bool:
         source = self._rate_source()
         return not callable(source) or type(source).__module__ == schedules.__name__
+
+    def _rate_settings(self) -> tuple[Any, ...]:
+        """What a trace holds of a schedule, whose attributes a program may change."""
+        source = self._rate_source()
+        own = list(vars(source).values()) if isinstance(source, LearningRateSchedule) else []
+        return tuple(x if isinstance(x, int | float) else id(x) for x in nest.flatten(own))
 
     def _rate_now(self) -> Tensor:
         """The rate for the step about to be taken. A subclass that keeps none gets zero."""

@@ -5,4 +5,3 @@ from numbatf.ops.scoping.partitioners import *
 from numbatf.ops.scoping.readiness import *
 from numbatf.ops.scoping.scopes import *
 from numbatf.ops.scoping.store import *
-from numbatf.ops.scoping.templates import *

@@ -194,6 +194,7 @@ class _Position(threading.local):
         self.current = VariableScope(False)
         self.opened: set[str] = set()
         """The full names that a `default_name` must avoid."""
+        self.store: VariableStore | None = None
 
 
 def _of_graph(key: tuple[str], make: Callable[[], T]) -> T:
@@ -211,7 +212,18 @@ def _position() -> _Position:
 
 def default_store() -> VariableStore:
     """The default graph's named variables."""
-    return _of_graph(STORE_KEY, VariableStore)
+    return _position().store or _of_graph(STORE_KEY, VariableStore)
+
+
+@contextmanager
+def using_store(store: VariableStore | None) -> Iterator[None]:
+    """Inside, `get_variable` looks in this store, if one is given, and not in the graph's."""
+    position = _position()
+    outer, position.store = position.store, store or position.store
+    try:
+        yield
+    finally:
+        position.store = outer
 
 
 def get_variable_scope() -> VariableScope:

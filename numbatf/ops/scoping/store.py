@@ -101,7 +101,8 @@ class VariableStore:
     ) -> Any:
         if _is_value(initializer) and shape.ndims is not None:
             raise ValueError(f"The initializer of {name} is a value, so give it no shape")
-        if name in self._vars:
+        # Eager programs may use one name for many variables.
+        if name in self._vars and (reuse or not self._vars[name].graph.is_eager):
             return _reused(name, self._vars[name], shape, dtype, reuse)
         if reuse is True:
             raise _missing(name)

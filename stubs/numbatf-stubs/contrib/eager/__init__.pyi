@@ -22,11 +22,11 @@ from numbatf.eager.functions import first_function as _defun
 from numbatf.eager.functions import first_function as _function
 from numbatf.eager.tape import GradientTape as GradientTape
 from numbatf.graph.specs import TensorSpec as TensorSpec
-from numbatf.ops.scoping.templates import make_template as make_template
 from numbatf.ops.variables import Variable as Variable
 from numbatf.runtime.modes import enable_eager_execution as enable_eager_execution
 from numbatf.runtime.modes import executing_eagerly as _in_eager_mode
 from numbatf.runtime.modes import executing_eagerly as executing_eagerly
+from numbatf.tracking.templates import make_template as make_template
 from numbatf.tracking.trackables import AutoTrackable as _Checkpointable
 from numbatf.version2.callbacks import py_function as _py_func
 from numbatf.version2.config import async_clear_error as async_clear_error

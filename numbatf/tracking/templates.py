@@ -1,17 +1,29 @@
 """Templates: functions that make their variables once and then share them."""
 
 import functools
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numbatf import ops
 from numbatf.graph.scopes import GraphKeys
 from numbatf.ops.scoping import scopes
+from numbatf.ops.scoping.store import VariableStore
+from numbatf.runtime import modes
+from numbatf.tracking.trackables import Trackable
 
 __all__ = ["make_template"]
 
 
-class Template:
+class _Running(threading.local):
+    template: "Template | None" = None
+
+
+_running = _Running()
+
+
+class Template(Trackable):
     """A function with a variable scope of its own, which reuses after the first call."""
 
     def __init__(
@@ -27,6 +39,8 @@ class Template:
         self.name, self.func = name, func
         self.variable_scope: scopes.VariableScope | None = None
         self._unique_name, self._custom_getter, self._was_called = unique_name, custom_getter, False
+        self._store: VariableStore | None = None
+        self._is_repeat = False
         if create_scope_now:
             chosen = unique_name or scopes.unique_scope_name(name)
             with scopes.pure_variable_scope(chosen, custom_getter=custom_getter) as scope:
@@ -41,20 +55,44 @@ class Template:
             opening = scopes.variable_scope(self.variable_scope, reuse=self._was_called)
         with opening as scope:
             self.variable_scope = self.variable_scope or scope
-            trainable = ops.get_collection_ref(GraphKeys.TRAINABLE_VARIABLES)
-            count, is_repeat = len(trainable), self._was_called
-            self._was_called = True
+            self._is_repeat, self._was_called = self._was_called, True
             try:
-                result = self.func(*args, **kwargs)
+                with self._owning():
+                    return self.func(*args, **kwargs)
             except Exception:
-                self._was_called = is_repeat
+                self._was_called = self._is_repeat
                 raise
-        if is_repeat and trainable[count:]:
+
+    @contextmanager
+    def _owning(self) -> Iterator[None]:
+        """What is made inside becomes a child, under its name within the template's scope."""
+        outer, _running.template = _running.template, self
+        if outer is not None and not outer._is_repeat:
+            outer._adopt(self, (self.variable_scope_name or "").removesuffix("/"))
+        if self._store is None and modes.executing_eagerly_outside_functions():
+            # There is no graph to keep the variables.
+            self._store = (outer and outer._store) or VariableStore()
+        try:
+            with scopes.using_store(self._store), ops.variable_creator_scope(self._make):
+                yield
+        finally:
+            _running.template = outer
+
+    def _make(self, make: Callable[..., Any], **options: Any) -> Any:
+        variable = make(**options)
+        if self._is_repeat and variable.trainable:
             raise ValueError(
-                f"A later call of the template {self.name} made {trainable[count:]}. Only "
+                f"A later call of the template {self.name} made {variable.name}. Only "
                 "variables from tf.get_variable are shared, not those from tf.Variable."
             )
-        return result
+        if _running.template is self:
+            self._adopt(variable, options.get("name") or "")
+        return variable
+
+    def _adopt(self, child: Any, name: str) -> None:
+        prefix = self.variable_scope_name or ""
+        if name.startswith(prefix) and name != prefix:
+            self._track_trackable(child, name.removeprefix(prefix), overwrite=True)
 
     @property
     def var_scope(self) -> scopes.VariableScope | None:
@@ -67,7 +105,12 @@ class Template:
         return scope and scope.name and scope.name.removesuffix("/") + "/"  # type: ignore[return-value]
 
     def _collected(self, key: str) -> list[Any]:
-        return ops.get_collection(key, self.variable_scope_name) if self._was_called else []
+        prefix = self.variable_scope_name or ""
+        if self._store is None:
+            return ops.get_collection(key, prefix) if self._was_called else []
+        own = [x for name, x in sorted(self._store._vars.items()) if name.startswith(prefix)]
+        kinds = {GraphKeys.GLOBAL_VARIABLES: (True, False), GraphKeys.TRAINABLE_VARIABLES: (True,)}
+        return [variable for variable in own if variable.trainable in kinds.get(key, ())]
 
     @property
     def global_variables(self) -> list[Any]:
