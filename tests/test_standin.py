@@ -3,20 +3,17 @@
 import pytest
 
 import numbatf as tf
-from numbatf.standin import places
+from numbatf.standin import PACKAGES, places
 from numbatf.standin.places import ABSENT, Place
-
-PENDING = ("keras", "horovod", "estimator", "feature_column", "compat.v2.summary")
 
 
 def test_every_entry_of_the_table_names_something():
     broken = [
         (path, entry)
         for path, entries in places.table().items()
-        if entries[:1] != ["->"]
+        if entries[:1] != ["->"] and path not in PACKAGES.values()
         for entry in entries
-        if not any(word in entry for word in PENDING)
-        and places.target(entry.rpartition("=")[2], 1) is ABSENT
+        if places.target(entry.rpartition("=")[2], 1) is ABSENT
     ]
     assert not broken
 

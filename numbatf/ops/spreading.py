@@ -38,7 +38,7 @@ def input_gradient(w: ir.Value, dy: ir.Value, window: Sequence[Slide]) -> ir.Val
     steps, rank = c_strides(tuple(padded)), len(window)
     # Windows overlap, so where each starts is an offset. Within one, strides are enough.
     corners = [1, *dy.shape[1:-1], *[1] * (rank + 1)]
-    offsets = ir.full(corners, 0, np.int64)
+    offsets = ir.full(corners, 0, np.dtype(np.int64))
     for at, axis in enumerate(window, 1):
         offsets += ir.iota(corners, at, np.int64) * (axis.stride * steps[at])
     within = [axis.dilation * step for axis, step in zip(window, steps[1:], strict=False)]

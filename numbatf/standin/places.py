@@ -30,7 +30,7 @@ def table() -> dict[str, list[str]]:
 
 def _member(module: Any, name: str) -> Any:
     found = getattr(module, name, ABSENT)
-    if found is ABSENT and hasattr(module, "__path__") and not name.startswith("_"):
+    if found is ABSENT and hasattr(module, "__path__") and name.isidentifier():
         inner = f"{module.__name__}.{name}"
         try:
             return importlib.import_module(inner)
