@@ -150,3 +150,35 @@ def test_products_of_batches_of_sparse_matrices():
 def test_a_layer_casts_sparse_and_ragged_inputs_to_its_own_dtype():
     inputs = [tf.sparse.from_dense(np.eye(2)), tf.ragged.constant([[1.0], []], tf.float64)]
     assert [x.dtype for x in tf.keras.layers.Layer()(inputs)] == [tf.float32] * 2
+
+
+def test_autograph_takes_formatted_asserts_annotations_and_named_exceptions(caplog):
+    @tf.function
+    def function(x):
+        assert x.shape.rank == 0, f"not a scalar: {x.shape}"
+        try:
+            raise KeyError(5)
+        except KeyError as error:
+            y: float = error.args[0] * x
+        if x > 0:
+            y: float = y + 1
+        return y
+
+    assert [function(tf.constant(x)).numpy() for x in (1.0, -1.0)] == [6, -5]
+    with pytest.raises(AssertionError, match=r"not a scalar: \(2,\)"):
+        function(tf.ones([2]))
+    assert not caplog.messages
+
+
+def test_a_branch_can_set_a_nonlocal_name():
+    @tf.function
+    def function(x):
+        def bump():
+            nonlocal x
+            if x > 0:
+                x = x + 2
+
+        bump()
+        return x
+
+    assert [function(tf.constant(x)).numpy() for x in (1, -1)] == [3, -1]

@@ -9,16 +9,58 @@ from malt.core import converter
 from malt.impl import api
 from malt.pyct import anno, inspect_utils, naming, origin_info, transformer
 
+from numbatf.eager.autograph.sources import OPERATORS
+
 _OPTIONS = converter.ProgramContext(
-    converter.ConversionOptions(
-        recursive=True, user_requested=False, optional_features=converter.Feature.ASSERT_STATEMENTS
-    )
+    converter.ConversionOptions(recursive=True, user_requested=False, optional_features=None)
 )
+
+
+def _statement(text: str, place: ast.AST) -> Any:
+    new = ast.parse(text).body[0]
+    for item in ast.walk(new):
+        ast.copy_location(item, place)
+    return new
+
+
+class _Simpler(ast.NodeTransformer):
+    """Spells in other statements those that malt refuses or gets wrong."""
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        new = _statement(f"{OPERATORS}.assert_stmt(0, lambda: 'Assertion error')", node)
+        new.value.args[0] = node.test
+        new.value.args[1].body = node.msg or new.value.args[1].body
+        return new
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        new = ast.Pass() if node.value is None else ast.Assign([node.target], node.value)
+        return ast.copy_location(new, node)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        node.body = [x if isinstance(x, ast.AnnAssign) else self.visit(x) for x in node.body]
+        return node
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        if node.name is not None:
+            node.body.insert(0, _statement(f"{node.name} = {OPERATORS}.caught()", node))
+            node.name = None
+        return self.generic_visit(node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        """A `nonlocal` name outlives the function, which malt sees only if a closure reads it."""
+        self.generic_visit(node)
+        for at, item in reversed(list(enumerate(node.body))):
+            if isinstance(item, ast.Nonlocal):
+                names = ", ".join(item.names)
+                node.body.insert(at + 1, _statement(f"def {OPERATORS}keep{at}(): {names}", item))
+                node.body.append(_statement("None", node.body[-1]))
+        return node
 
 
 def rewritten(node: ast.AST, function: types.FunctionType) -> ast.AST:
     """Each new node has the line that it came from, so that errors point at the program's text."""
     code, names = function.__code__, inspect_utils.getnamespace(function)
+    node = _Simpler().visit(node)
     for item in ast.walk(node):
         if hasattr(item, "lineno"):
             place = origin_info.Location(code.co_filename, item.lineno, 0)

@@ -4,6 +4,7 @@ On a Python value each does what Python does. On a tensor it builds a cond or a 
 is the variables that the block assigns: `get_state` reads them and `set_state` binds them.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -91,6 +92,11 @@ def assert_stmt(condition: Any, message: Block) -> None:
         ops.Assert(_truth(condition, "an assert"), [message()])
     elif not condition:
         raise AssertionError(message())
+
+
+def caught() -> BaseException | None:
+    """The exception that an `except` clause is handling."""
+    return sys.exc_info()[1]
 
 
 def _is_missing(value: Any) -> bool:
