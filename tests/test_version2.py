@@ -13,8 +13,8 @@ from PIL import Image
 
 import numbatf
 import numbatf.compat.v2 as tf
-from numbatf.runtime.executing import MACHINE
 from numbatf.runtime.modes import v2_behavior
+from numbatf.runtime.recipes import MACHINE
 from numbatf.version2 import config
 
 ROWS = st.lists(st.lists(st.integers(0, 9), max_size=4), min_size=1, max_size=3)

@@ -17,8 +17,9 @@ from numbatf.graph.concrete import EAGER, Applied, EagerTensor
 from numbatf.graph.functions import FuncGraph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation, Tensor
-from numbatf.runtime.executing import MACHINE, record
+from numbatf.runtime.executing import record
 from numbatf.runtime.plan import Frontier
+from numbatf.runtime.recipes import MACHINE
 
 CALL = Op("_Call", "input: **Tin -> **Tout")
 CALL.sparing_gradient(lambda applied, *given: applied.recipe.backward(applied, given))

@@ -10,8 +10,8 @@ from numbatf.graph import nest
 from numbatf.graph.concrete import Applied, EagerTensor
 from numbatf.graph.convert import make_constant
 from numbatf.graph.functions import FuncGraph
-from numbatf.runtime.executing import Recipe
 from numbatf.runtime.plan import remember
+from numbatf.runtime.recipes import Recipe
 
 # Planning and compiling cost as much as some tens of passes made op by op.
 _SIGHTINGS, _MOST_KEPT = 8, 64

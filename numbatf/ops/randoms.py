@@ -32,10 +32,10 @@ def set_random_seed(seed: int | None) -> None:
     graph = get_default_graph()
     graph.seed = seed
     if graph.is_eager:
-        from numbatf.runtime import executing
+        from numbatf.runtime import recipes
 
         _op_seeds.seed(seed)
-        executing.restart_generators()
+        recipes.restart_generators()
 
 
 def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
@@ -45,7 +45,7 @@ def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
         return None, None
     first = _DEFAULT_GRAPH_SEED if graph.seed is None else int(graph.seed) % _SEED_LIMIT
     if op_seed is None and outermost(graph).is_eager:
-        from numbatf.runtime.executing import DrawnSeed
+        from numbatf.runtime.recipes import DrawnSeed
 
         return first, DrawnSeed(_op_seeds.randint(0, _SEED_LIMIT) % _SEED_LIMIT)
     if op_seed is None and graph.orders_effects:

@@ -36,11 +36,12 @@ def enable_eager_execution(
     config: Any = None, device_policy: Any = None, execution_mode: Any = None
 ) -> None:
     """From now on ops run as they are called. `config` may limit the threads and the GPUs."""
-    from numbatf.runtime import executing, settings
+    from numbatf.runtime import executing, settings  # noqa: F401  (the first runs eager ops)
+    from numbatf.runtime.recipes import MACHINE
 
     if config is not None:
-        executing.MACHINE.settings = settings.Settings.of(config)
-        executing.MACHINE.thread_limit = executing.MACHINE.settings.thread_limit
+        MACHINE.settings = settings.Settings.of(config)
+        MACHINE.thread_limit = MACHINE.settings.thread_limit
     graphs.globally.is_eager = True
 
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from numbatf.graph.devices import DeviceSpec
 from numbatf.runtime import gpus
-from numbatf.runtime.executing import MACHINE
 from numbatf.runtime.modes import executing_eagerly_outside_functions
+from numbatf.runtime.recipes import MACHINE
 from numbatf_kernels import threads
 
 

@@ -19,7 +19,7 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Operation
 from numbatf.ops.handles import handle_op, held
-from numbatf.runtime.executing import MACHINE
+from numbatf.runtime.recipes import MACHINE
 
 _ELEMENT: dict[str, Any] = {"output_types": ..., "output_shapes": ...}
 _serials = itertools.count()
