@@ -157,16 +157,22 @@ def _path_of(module):
     return FOLDER / Path(module.__file__).relative_to(missing.ROOT / "numbatf").with_suffix(".pyi")
 
 
-def _needs_stub(module):
-    """tf.flags is absl's, whose names depend on its version."""
-    return _only_reexports(module) and module.__name__ != "numbatf.flags"
+def _libraries(module):
+    """Those whose names it takes wholesale, as tf.flags does absl's. They vary with the version."""
+    source = Path(module.__file__).read_text(encoding="utf-8")
+    return re.findall(r"^from (?!numbatf)(\S+) import \*", source, re.M)
+
+
+def _own(module, names):
+    theirs = [vars(sys.modules[library]) for library in _libraries(module)]
+    return {key: x for key, x in names.items() if all(y.get(key, sys) is not x for y in theirs)}
 
 
 def _write_namespace(module, names, declared):
     """Declarations go under _made, since jedi prefers whatever source has the same full name."""
     short = module.__name__.removeprefix("numbatf.").replace(".", "_")
     stub, made = _File(_path_of(module)), _File(FOLDER / "_made" / f"{short}.pyi")
-    for name, value in names.items():
+    for name, value in _own(module, names).items():
         source = _source(value)
         if source and source[1] == name:
             stub.take(source, name)
@@ -181,7 +187,7 @@ def _write_namespace(module, names, declared):
             stub.lines.append(f"{name}: {stub.take_class(type(value))}")
     if "__version__" in vars(module):
         stub.lines.append("__version__: str")
-    stub.write(_docstring(module))
+    stub.write(_docstring(module), *(f"from {name} import *" for name in _libraries(module)))
     if made.lines:
         made.write()
 
@@ -189,7 +195,7 @@ def _write_namespace(module, names, declared):
 def write(spaces):
     shutil.rmtree(FOLDER, ignore_errors=True)
     declared = {}
-    for module in filter(_needs_stub, spaces):
+    for module in filter(_only_reexports, spaces):
         _write_namespace(module, spaces[module], declared)
     _File(FOLDER / "_made" / "__init__.pyi").write()
     (FOLDER / "py.typed").write_text("partial\n")
@@ -201,13 +207,14 @@ def _is_current(module, names):
     text = text.split('"""', 2)[-1]  # past the docstring
     has = re.findall(r"^(?:(?:from \S+ )?import \w+ as )?([a-zA-Z]\w*)(?:$| = |: )", text, re.M)
     taken = re.findall(r"^from (numbatf(?!\._made)\S*) import (\w+)", text, re.M)
-    return set(has) == set(names) and all(hasattr(sys.modules.get(x), y) for x, y in taken)
+    is_whole = set(has) == set(_own(module, names))
+    return is_whole and all(hasattr(sys.modules.get(x), y) for x, y in taken)
 
 
 def faults(spaces):
     """A sentence for each stale stub, and for each public name of ours that has no docstring."""
     for module, names in spaces.items():
-        if _needs_stub(module) and not _is_current(module, names):
+        if _only_reexports(module) and not _is_current(module, names):
             yield f"The stub of {module.__name__} is out of date: run `python -m tools.stubs`"
         for name, value in names.items():
             is_code = inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
