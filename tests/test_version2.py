@@ -230,3 +230,26 @@ def test_cudnn_layers_and_wrapped_cells_are_saved(v2, tmp_path, suffix):
     model.save(tmp_path / f"model{suffix}")
     loaded = tf.keras.models.load_model(tmp_path / f"model{suffix}")
     np.testing.assert_array_equal(loaded(x), model(x))
+
+
+@pytest.mark.parametrize("is_inside", [False, True])
+def test_the_gradient_of_a_py_function_is_of_the_call_that_was_made(v2, is_inside):
+    factors, x = iter([2.0, 3.0]), tf.constant(5.0)
+
+    def scaled(x):
+        return tf.py_function(lambda x: x * next(factors), [x], tf.float32)
+
+    def both(function):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = function(x)
+        return y, tape.gradient(y, x)
+
+    found = tf.function(both)(scaled) if is_inside else both(tf.function(scaled))
+    assert list(map(float, found)) == [10, 2]
+
+
+def test_a_py_function_has_a_second_derivative():
+    x = numbatf.constant(2.0)
+    (first,) = numbatf.gradients(numbatf.py_function(lambda x: x * x * x, [x], tf.float32), x)
+    assert numbatf.Session().run([first, *numbatf.gradients(first, x)]) == [12, 12]

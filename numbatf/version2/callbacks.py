@@ -1,5 +1,7 @@
 """Calling Python from a graph: with arrays, or with eager tensors and then with gradients."""
 
+import collections
+import contextlib
 import functools
 import itertools
 import weakref
@@ -20,8 +22,37 @@ from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.checks.callbacks import python_failure
 from numbatf.version2.common import Name, is_composite
 
+
+class _Callback:
+    """A function of eager tensors. Once it has a gradient, it keeps the tape of its last call."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self.has_gradient = function, False
+        self._last: collections.deque[Any] = collections.deque(maxlen=1)
+
+    def __call__(self, xs: list[Tensor]) -> list[Tensor]:
+        if not self.has_gradient:
+            return self._function(xs)
+        self._last.append(call := self.taped(xs))
+        return call[2]
+
+    def taped(self, xs: list[Tensor]) -> tuple[GradientTape, list[Tensor], list[Tensor]]:
+        """A new call's tape, inputs and outputs."""
+        with GradientTape() as tape:
+            tape.watch([x for x in xs if x.dtype in dtypes.INEXACT])
+            return tape, xs, self._function(xs)
+
+    def recalled(self, xs: list[Tensor]) -> tuple[GradientTape, list[Tensor], list[Tensor]]:
+        """Those of the last call if it had these inputs, since another might give other results."""
+        with contextlib.suppress(IndexError):
+            call = self._last.pop()
+            if all(np.array_equal(x, y) for x, y in zip(call[1], xs, strict=True)):
+                return call
+        return self.taped(xs)
+
+
 # As for py_func, an op holds only a token, so that no GraphDef can bring code.
-_functions: weakref.WeakValueDictionary[str, Callable[..., Any]] = weakref.WeakValueDictionary()
+_functions: weakref.WeakValueDictionary[str, _Callback] = weakref.WeakValueDictionary()
 _serials = itertools.count()
 
 EAGER_CALL = Op(
@@ -45,21 +76,21 @@ def _(inputs: list[np.ndarray], *, token: str, context: Context) -> list[np.ndar
 
 @EAGER_CALL.sparing_gradient
 def _(op: Operation, *dys: Tensor | None) -> list[Tensor | None]:
-    """Calls the function again, under a tape."""
     function, count = _functions[op.attrs["token"]], len(op.inputs)
+    function.has_gradient = True
     sources = [at for at, x in enumerate(op.inputs) if x.dtype.base_dtype in dtypes.INEXACT]
     targets = [at for at, dy in enumerate(dys) if dy is not None]
 
     def backward(tensors: list[Tensor]) -> list[Tensor]:
-        xs = [tensors[at] for at in sources]
-        with GradientTape() as tape:
-            tape.watch(xs)
-            ys = function(tensors[:count])
-        found = tape.gradient([ys[at] for at in targets], xs, tensors[count:], "zero")
+        # A tape around this one must see the forward pass too.
+        tape, xs, ys = (function.taped if own.has_gradient else function.recalled)(tensors[:count])
+        wanted = [xs[at] for at in sources]
+        found = tape.gradient([ys[at] for at in targets], wanted, tensors[count:], "zero")
         return list(map(ops.convert_to_tensor, found))
 
     inputs = [*op.inputs, *(dys[at] for at in targets)]
-    dxs = _deferred(backward, inputs, [op.inputs[at].dtype.base_dtype for at in sources], None)
+    own = _Callback(backward)
+    dxs = _deferred(own, inputs, [op.inputs[at].dtype.base_dtype for at in sources], None)
     found = {
         at: ops.reshape(dx, ops.shape(op.inputs[at])) for at, dx in zip(sources, dxs, strict=True)
     }
@@ -67,7 +98,7 @@ def _(op: Operation, *dys: Tensor | None) -> list[Tensor | None]:
 
 
 def _deferred(
-    function: Callable[..., Any], inputs: Sequence[Any], kinds: Sequence[DType], name: Name
+    function: _Callback, inputs: Sequence[Any], kinds: Sequence[DType], name: Name
 ) -> Any:
     """The op's outputs, or the op if it has none."""
     token = f"eager_pyfunc_{next(_serials)}"
@@ -76,7 +107,7 @@ def _deferred(
         op: Any = (
             outputs[0].op if outputs else get_default_graph().get_operation_by_name(scope[:-1])
         )
-    op.function = _functions[token] = functools.partial(function)  # lives as long as the op
+    op.function = _functions[token] = function  # lives as long as the op
     return outputs or op
 
 
@@ -129,7 +160,7 @@ def py_function(func: Any = None, inp: Any = None, Tout: Any = None, name: Name 
             dtypes.variant if own else dtypes.as_dtype(kind)
             for kind, own in zip(plain, packs, strict=True)
         ]
-        outputs = _deferred(call, nest.flatten(form, True), types, name)
+        outputs = _deferred(_Callback(call), nest.flatten(form, True), types, name)
     if not kinds:
         return outputs or None
     results = [

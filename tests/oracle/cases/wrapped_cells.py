@@ -1,4 +1,4 @@
-"""Keras's cuDNN layers, TensorFlow 2's wrappers of cells, and contrib.eager's networks."""
+"""Keras's cuDNN layers, TensorFlow 2's wrappers of cells, and v1's objects in eager mode."""
 
 import os
 import tempfile
@@ -121,3 +121,22 @@ def running_means(tf):
         return [session.run(step) for step in steps], session.run(
             [mean.result(), accuracy.result()]
         )
+
+
+@eager
+def templates_own_their_variables(tf):
+    v1 = tf.compat.v1
+
+    def scaled(x):
+        v1.get_variable("count", [], trainable=False)
+        with v1.variable_scope("inner"):
+            return x * v1.get_variable("w", [], initializer=v1.ones_initializer())
+
+    first, second = (v1.make_template("t", scaled) for _ in range(2))
+    first(1.0)
+    first.trainable_variables[0].assign(7.0)
+    with tempfile.TemporaryDirectory() as folder:
+        path = tf.train.Checkpoint(t=first).save(os.path.join(folder, "t"))
+        tf.train.Checkpoint(t=second).restore(path)
+        counts = len(first.variables), len(first.non_trainable_variables)
+        return second(2.0), counts, tf.train.list_variables(path)
