@@ -108,7 +108,7 @@ def raised(function):
 
 def _register(item):
     frame = sys._getframe()
-    while not frame.f_globals["__name__"].startswith("tests.oracle.cases."):
+    while frame.f_back and not frame.f_globals["__name__"].startswith("tests.oracle.cases."):
         frame = frame.f_back
     family = _families.setdefault(frame.f_globals["__name__"].rpartition(".")[2], {})
     assert family.setdefault(item.name, item) is item, "two cases are named " + item.name
