@@ -47,6 +47,8 @@ class Tape:
         self.any_size = False
         """Whether loops leave out the shortcuts for whole vectors and for single elements."""
         self.kept: list[Program] = []  # that the steps play
+        self.between: dict[object, Callable[[], object]] = {}
+        """What adds a step after each hot kernel, such as one that moves messages along."""
         self._pauses: list[int] = []
         self._slots = 0
 
@@ -105,6 +107,8 @@ class Tape:
     ) -> None:
         """Adds the steps of a hot kernel's routine, or of what stands for it on this device."""
         routine(self, *inputs, *results, *options)
+        for add in self.between.values():
+            add()
 
     def branch(self, flag: Span, on: bool, title: str, keeps: Sequence[Span] = ()) -> Step:
         """A step that jumps when the boolean `flag` equals `on`. Its target can be set later.

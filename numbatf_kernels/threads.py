@@ -18,6 +18,7 @@ _SPINS = 5_000  # about 100 us
 _layer: str | None = None
 _locks: "weakref.WeakSet[Any]" = weakref.WeakSet()
 _must_stay_serial = False
+_most = 2**31
 
 generation = 0
 """Rises when programs made earlier must no longer be played."""
@@ -47,7 +48,13 @@ def launch() -> str:
 
 
 def available() -> int:
-    return 1 if _must_stay_serial else int(numba.config.NUMBA_NUM_THREADS)
+    return 1 if _must_stay_serial else min(int(numba.config.NUMBA_NUM_THREADS), _most)
+
+
+def keep_to(count: int) -> None:
+    """Leaves the other cores to other processes."""
+    global _most, generation
+    _most, generation = max(count, 1), generation + 1
 
 
 def parts_for(cycles: float, limit: int) -> int:

@@ -48,6 +48,8 @@ class Base(iterators.Described):
     _variant_tensor: Tensor
     _options: Options | None = None
     _title = "Dataset"
+    _batch_size: int | None = None
+    """What the last `batch` was given, by which a strategy shares batches out."""
     _made_as: ClassVar[type[Dataset]]
     """The class of all that the methods return, which is a Dataset of both versions."""
 
@@ -55,6 +57,7 @@ class Base(iterators.Described):
     def _of(variant: Tensor, spec: Any, inputs: Iterable[Base] = ()) -> Dataset:
         dataset = object.__new__(Base._made_as)
         dataset._variant_tensor, dataset._element_spec = variant, spec
+        dataset._batch_size = next((other._batch_size for other in inputs), None)
         if given := [other._options for other in inputs if other._options is not None]:
             dataset._options = functools.reduce(Options.merge, given)
         return dataset

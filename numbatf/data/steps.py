@@ -84,7 +84,10 @@ class Steps(Constructors):
         size, drops = integer(size, "batch_size"), flag(drops, "drop_remainder")
         rows = get_static_value(size) if get_static_value(drops) else None
         rows = None if rows is None or rows.ndim or rows < 1 else int(rows)
-        return self._then(op, size, *others, drops, spec=structure.batched(spec, rows))
+        dataset = self._then(op, size, *others, drops, spec=structure.batched(spec, rows))
+        known = get_static_value(size)
+        dataset._batch_size = None if known is None or known.ndim else int(known)
+        return dataset
 
     def batch(
         self,

@@ -14,7 +14,7 @@ from numbatf import ops
 from numbatf.eager import arguments
 from numbatf.eager.autograph import converted, do_not_convert
 from numbatf.eager.concrete_functions import ConcreteFunction, as_result
-from numbatf.graph import nest, sizes
+from numbatf.graph import nest, replicas, sizes
 from numbatf.graph.graph import get_default_graph, outermost
 from numbatf.graph.specs import TensorSpec
 from numbatf.runtime.plan import remember
@@ -87,9 +87,9 @@ class Function:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         graph = get_default_graph()
         if graph.is_eager:
-            if _run_eagerly:
+            if _run_eagerly or replicas.has_peers():
                 return self.python_function(*args, **kwargs)
-        elif graph.orders_effects:
+        elif graph.orders_effects or replicas.has_peers():
             return self._inlined(*self._bound(args, kwargs))
         self._calls += 1
         trace, tensors = self._trace_for(args, kwargs)

@@ -12,6 +12,8 @@ import numpy as np
 from tqdm import tqdm
 
 import numbatf as tf
+from numbatf import horovod as hvd
+from numbatf.collectives import job
 from numbatf.examples import mnist_files
 from numbatf.examples.mnist_files import Digits
 from numbatf_kernels.codegen import cache
@@ -99,10 +101,13 @@ def train(
     """Trains a model, and returns its accuracy on the test set.
 
     It is saved in `checkpoints` after each epoch. Those saved there before count towards `epochs`.
+    Under `mpiexec`, each rank takes a batch of its own at each step, and the first does the saving.
     """
-    steps_per_epoch = math.ceil(len(training.labels) / BATCH)
+    hvd.init()
+    rank, ranks = hvd.rank(), hvd.size()
+    steps_per_epoch = math.ceil(len(training.labels) / (BATCH * ranks))
     steps = epochs * steps_per_epoch
-    tf.set_random_seed(0)
+    tf.set_random_seed(rank)
 
     images = tf.placeholder(tf.uint8, [None, SIDE, SIDE], "images")
     labels = tf.placeholder(tf.int64, [None], "labels")
@@ -114,16 +119,20 @@ def train(
 
     step = tf.train.get_or_create_global_step()
     rate = MODELS[name][1] * (1 - tf.cast(step, tf.float32) / steps)
-    descend = tf.train.AdamOptimizer(rate).minimize(loss, step)
-    saver = tf.train.Saver(save_relative_paths=True) if checkpoints else None
+    descend = hvd.DistributedOptimizer(tf.train.AdamOptimizer(rate)).minimize(loss, step)
+    agree = hvd.broadcast_global_variables(0) if ranks > 1 else []
+    saver = tf.train.Saver(save_relative_paths=True) if checkpoints and not rank else None
     if writer:
         accuracy = correct / tf.size(labels)
         summary = summaries(images, loss=loss, accuracy=accuracy, learning_rate=rate)
         writer.add_graph(loss.graph)
 
-    def batches(digits: Digits, dropped: float, seed: int = 0) -> Iterator[dict[tf.Tensor, Any]]:
+    def batches(
+        digits: Digits, dropped: float, seed: int = 0, shares: int = 1
+    ) -> Iterator[dict[tf.Tensor, Any]]:
         order = np.random.default_rng(seed).permutation(len(digits.labels))
-        for rows in np.split(order, range(BATCH, len(order), BATCH)):
+        for joined in np.split(order, range(BATCH * shares, len(order), BATCH * shares)):
+            rows = np.resize(joined, max(len(joined), shares))[rank % shares :: shares]
             yield {images: digits.images[rows], labels: digits.labels[rows], dropout: dropped}
 
     with tf.Session() as session:
@@ -132,10 +141,13 @@ def train(
             print(f"Resuming from {latest}, at step {session.run(step)} of {steps}", flush=True)
         else:
             session.run(tf.global_variables_initializer())
+        session.run(agree)
         done = int(session.run(step))
-        with tqdm(desc=name, total=steps, initial=min(done, steps), unit="step") as bar:
+        with tqdm(
+            desc=name, total=steps, initial=min(done, steps), unit="step", disable=rank > 0
+        ) as bar:
             for epoch in range(done // steps_per_epoch + 1, epochs + 1):
-                shuffled = batches(training, dropped=0.5, seed=epoch)
+                shuffled = batches(training, dropped=0.5, seed=epoch, shares=ranks)
                 for feeds in itertools.islice(shuffled, done % steps_per_epoch, None):
                     if writer and done % STEPS_PER_SUMMARY == 0:
                         value, _, shown = session.run([loss, descend, summary], feeds)
@@ -162,8 +174,12 @@ def load(folder: Path | None, download: bool) -> tuple[Digits, Digits]:
             raise ValueError(f"{folder} has images of shape {images.shape}, not (N > 0, 28, 28)")
         if labels.max() >= CLASSES:
             raise ValueError(f"{folder} has the label {labels.max()}, outside 0 to 9")
-    print("Using", folder or "the sample of MNIST in the package; --download gets the full set")
-    print(f"{len(training.labels):,} images to train on, {len(test.labels):,} held out", flush=True)
+    if not job.current().rank:
+        print("Using", folder or "the sample of MNIST in the package; --download gets the full set")
+        print(
+            f"{len(training.labels):,} images to train on, {len(test.labels):,} held out",
+            flush=True,
+        )
     return training, test
 
 
@@ -192,14 +208,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if options.epochs is not None and options.epochs < 1:
         parser.error("--epochs must be at least 1")
     epochs = options.epochs or (2 if options.data or options.download else 10)
+    hvd.init()
     try:
         name = choose_model(options.model, options.checkpoint)
         training, test = load(options.data, options.download)
-        writer = options.logdir and tf.summary.FileWriter(options.logdir)
+        writer = (
+            tf.summary.FileWriter(options.logdir) if options.logdir and not hvd.rank() else None
+        )
         accuracy = train(name, training, test, epochs, writer, options.checkpoint)
     except (OSError, ValueError, tf.OpError) as error:
         sys.exit(f"error: {error}")
-    print(f"test accuracy {accuracy:.4f}")
+    if not hvd.rank():
+        print(f"test accuracy {accuracy:.4f}")
 
 
 if __name__ == "__main__":

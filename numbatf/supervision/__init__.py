@@ -1,6 +1,6 @@
 """Training that starts, resumes, logs and stops by itself. All that this exports is in tf.train."""
 
-from numbatf.supervision.clusters import *
+from numbatf.cluster.specs import *
 from numbatf.supervision.coordinator import *
 from numbatf.supervision.hooks import *
 from numbatf.supervision.monitored import *

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from numbatf import ops
-from numbatf.graph import dtypes
+from numbatf.graph import dtypes, replicas
 from numbatf.graph.scopes import GraphKeys
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops.variables import Variable
@@ -24,6 +24,8 @@ def assign_moving_average(
     """
     with ops.name_scope(name, "AssignMovingAvg", [variable, value, decay]) as scope:
         rate = ops.cast(ops.convert_to_tensor(1.0 - decay, name="decay"), variable.dtype.base_dtype)
+        if not zero_debias and replicas.has_peers():
+            return variable.assign_sub((variable - value) * rate, name=scope)
         if not zero_debias:
             return ops.assign_sub(variable, (variable - value) * rate, name=scope)
         with ops.variable_scope(variable.op.name):

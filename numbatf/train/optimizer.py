@@ -7,7 +7,7 @@ import numpy as np
 
 from numbatf import ops
 from numbatf.autodiff.backprop import gradients
-from numbatf.graph import dtypes
+from numbatf.graph import dtypes, replicas
 from numbatf.graph.dtypes import DType
 from numbatf.graph.graph import get_default_graph, graph_of, home_of
 from numbatf.graph.scopes import GraphKeys
@@ -123,6 +123,10 @@ class Optimizer(Trackable):
         given = list(grads_and_vars)
         if not given:
             raise ValueError("No variables provided.")
+        if replicas.has_peers():
+            return replicas.current.replica._step_once(
+                lambda pairs: Optimizer.apply_gradients(self, pairs, global_step, name), given
+            )
         pairs = [(gradient, variable) for gradient, variable in given if gradient is not None]
         if not pairs:
             raise ValueError(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from numbatf import ops
+from numbatf.graph import replicas
 from numbatf.graph.concrete import wrap
 from numbatf.graph.specs import TensorSpec
 from numbatf.ops.indexed_slices import IndexedSlices
@@ -40,6 +41,8 @@ class Traces(dict[Hashable, Any]):
 
         Unless `at_once`, shapes that are met only once do not pay for a trace. No tape sees a plan.
         """
+        if replicas.has_peers():
+            return body(*inputs)
         key = key, *[(x.sizes, x.dtype) for x in inputs]
         trace = self.get(key)
         if trace is None:

@@ -16,6 +16,7 @@ __getattr__, __dir__ = _attach(
     audio="numbatf.audio",
     autograph="numbatf.autograph",
     compat="numbatf.compat",
+    distribute="numbatf.distribute",
     errors="numbatf.errors",
     initializers="numbatf.keras.initializers",
     lookup="numbatf.lookup",

@@ -8,7 +8,8 @@ from typing import Any
 
 from numbatf import keras, ops
 from numbatf.eager import GradientTape
-from numbatf.keras.engine import state, symbols
+from numbatf.graph import replicas
+from numbatf.keras.engine import replicated, state, symbols
 from numbatf.keras.engine.compiling import CompiledLoss, CompiledMetrics
 from numbatf.keras.engine.feeding import unpack_x_y_sample_weight
 from numbatf.keras.engine.layer import Layer
@@ -20,7 +21,7 @@ _FUNCTIONS = "train_function", "test_function", "predict_function"
 _COMPILED = (
     *_FUNCTIONS,
     *("compiled_loss", "compiled_metrics", "loss", "history"),
-    *("_compile_config", "_compiled_trainable_state"),
+    *("_distribution_strategy", "_compile_config", "_compiled_trainable_state"),
 )
 
 
@@ -41,6 +42,7 @@ class Compiled(Layer):
     jit_compile: bool | None = None
     stop_training = False
     _run_eagerly: bool | None = None
+    _distribution_strategy: Any = None
     _compile_config: dict[str, Any] | None = None
     _compiled_trainable_state: list[tuple[Any, bool]] = []  # noqa: RUF012  (replaced, never changed)
 
@@ -88,6 +90,7 @@ class Compiled(Layer):
         vars(self).update(
             dict.fromkeys(_FUNCTIONS),
             loss=loss or {},
+            _distribution_strategy=replicas.current.strategy or self._strategy_of_weights(),
             jit_compile=jit_compile,
             steps_per_execution=None if steps_per_execution == "auto" else steps_per_execution,
             _run_eagerly=run_eagerly,
@@ -103,6 +106,18 @@ class Compiled(Layer):
                 "jit_compile": jit_compile,
             },
         )
+
+    def _strategy_of_weights(self) -> Any:
+        known = self._distribution_strategy
+        weights = self.weights if self.built and known is None else ()
+        return getattr(weights[0], "_distribute_strategy", None) if weights else known
+
+    @property
+    def distribute_strategy(self) -> Any:
+        """The strategy in whose scope the model was made or compiled."""
+        from numbatf.distribute import get_strategy
+
+        return self._strategy_of_weights() or get_strategy()
 
     def _optimizer_for(self, given: Any) -> Any:
         """Gradients in float16 would underflow unless the loss is scaled."""
@@ -224,7 +239,13 @@ class Compiled(Layer):
 
     def _run_step(self, kind: str, data: Any) -> Any:
         """Every step on a whole batch comes through here, where a strategy can split and reduce."""
-        return symbols.traceable(getattr(self, f"{kind}_step"))(data)
+        step, strategy = (
+            symbols.traceable(getattr(self, f"{kind}_step")),
+            self._distribution_strategy,
+        )
+        if strategy is None or kind == "predict":
+            return step(data)
+        return replicated.run_step(strategy, step, data)
 
     def _step_function(self, kind: str, force: bool) -> Step:
         if force or getattr(self, f"{kind}_function") is None:

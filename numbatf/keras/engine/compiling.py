@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from numbatf import keras, ops
-from numbatf.graph import nest
+from numbatf.graph import nest, replicas
 from numbatf.keras.engine import state
 from numbatf.keras.engine.owner import is_metric
 from numbatf.keras.losses.classes import Loss, LossFunctionWrapper
@@ -120,12 +120,14 @@ class CompiledLoss(_PerOutput):
     ) -> Any:
         if not self.built:
             self.build(y_pred)
-        terms, count = [], None
+        terms, count, peers = [], None, replicas.count() if replicas.has_peers() else 1
         for at, label, output, weight in self._rows(y_true, y_pred, sample_weight):
             if (loss := self._losses[at]) is None:
                 continue
             label, weight = _matched(label, output, weight)
             value = loss(label, output, sample_weight=weight)
+            if peers > 1 and getattr(loss, "reduction", None) in ("sum", "none"):
+                value *= peers  # so that the mean over replicas is the sum
             if count is None:
                 count = label.nrows() if hasattr(label, "nrows") else ops.shape(label)[0]
             if self._per_output_metrics:
@@ -141,7 +143,8 @@ class CompiledLoss(_PerOutput):
         for term in terms[1:]:
             total += ops.cast(term, widest)
         self._loss_metric.update_state(total, sample_weight=count)
-        return total
+        # The replicas' gradients are added up.
+        return total / peers if peers > 1 else total
 
     def reset_state(self) -> None:
         for metric in self.metrics:

@@ -139,6 +139,8 @@ class Source:
     specs: Any
     size: int | None = None
     """How many batches a pass has, if that is known."""
+    repeats = False
+    """Whether it starts again when an epoch of a set length outlasts it."""
     varies = False
     """Whether batches may have shapes that `specs` does not allow."""
 
@@ -150,6 +152,8 @@ class Source:
 
 
 class Arrays(Source):
+    repeats = True
+
     def __init__(self, data: Any, batch_size: int | None, steps: int | None, shuffle: Any) -> None:
         self.count, self.leaves, self.shuffle = _count(data), leaves_of(data), shuffle
         if not self.count:
@@ -222,6 +226,8 @@ class Indexed(Source):
 
     varies = True
 
+    repeats = True
+
     def __init__(self, sequence: Any, shuffle: Any) -> None:
         self.sequence, self.shuffle = sequence, shuffle
         if not len(sequence):
@@ -269,13 +275,14 @@ class Dataset(Source):
             return
 
 
-def _is_dataset(x: Any) -> bool:
+def is_dataset(x: Any) -> bool:
     return hasattr(type(x), "element_spec") and hasattr(type(x), "batch")
 
 
 def is_batched(x: Any) -> bool:
     """Whether `x` gives whole batches, with their labels."""
-    return _is_dataset(x) or hasattr(type(x), "on_epoch_end") or hasattr(type(x), "__next__")
+    marks = "on_epoch_end", "__next__", "_whole_batches"
+    return is_dataset(x) or any(hasattr(type(x), mark) for mark in marks)
 
 
 def source_of(
@@ -293,7 +300,7 @@ def source_of(
     for name, value in ("y", y), ("sample_weight", sample_weight):
         if value is not None:
             raise ValueError(f"`{name}` cannot go with a {type(x).__name__}: put it in the batches")
-    if _is_dataset(x):
+    if is_dataset(x):
         return Dataset(x)
     return Indexed(x, shuffle) if hasattr(x, "on_epoch_end") else Generator(x)
 
@@ -325,7 +332,7 @@ class Epochs:
         if self.limit in (None, source.size):
             return itertools.islice(source.one_pass(), self.limit)
         if self._batches is None:
-            repeats = isinstance(source, Arrays | Indexed)
+            repeats = source.repeats
             passes = (source.one_pass() for _ in (itertools.count() if repeats else range(1)))
             self._batches = itertools.chain.from_iterable(passes)
         return itertools.islice(self._batches, self.limit)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numbatf.keras.callbacks.base import CallbackList
-from numbatf.keras.engine import feeding, state
+from numbatf.keras.engine import feeding, replicated, state
 from numbatf.keras.engine.compiled import Compiled
 from numbatf.keras.engine.loops import joined, run_epoch
 from numbatf.keras.engine.steps import class_weights_of
@@ -22,9 +22,11 @@ def _refuse(unknown: dict[str, Any], method: str) -> None:
         raise TypeError(f"{method}() has no keyword argument {', '.join(sorted(names))}")
 
 
-def _epochs(data: Any, batch_size: Any, steps: Any, shuffle: Any, name: str) -> feeding.Epochs:
+def _epochs(
+    data: Any, batch_size: Any, steps: Any, shuffle: Any, name: str, strategy: Any = None
+) -> feeding.Epochs:
     x, y, sample_weight = data
-    source = feeding.source_of(x, y, sample_weight, batch_size, steps, shuffle)
+    source = replicated.source_of(strategy, x, y, sample_weight, batch_size, steps, shuffle)
     return feeding.Epochs(source, steps, name)
 
 
@@ -81,14 +83,15 @@ class Trainer(Compiled):
         data: Any = x, y, sample_weight
         if validation_split and validation_data is None:
             data, validation_data = feeding.split_off(data, validation_split)
-        training = _epochs(data, batch_size, steps_per_epoch, shuffle, "steps_per_epoch")
+        strategy = self._distribution_strategy
+        training = _epochs(data, batch_size, steps_per_epoch, shuffle, "steps_per_epoch", strategy)
         validation = None
         if validation_data is not None and not (
             isinstance(validation_data, tuple | list) and not validation_data
         ):
             held = feeding.unpack_x_y_sample_weight(validation_data)
             size = validation_batch_size or batch_size
-            validation = _epochs(held, size, validation_steps, False, "validation_steps")
+            validation = _epochs(held, size, validation_steps, False, "validation_steps", strategy)
         weights = class_weights_of(class_weight)
         callbacks = self._callback_list(callbacks, verbose, epochs, training.steps, history=True)
         self.stop_training, source = False, training.source
@@ -150,7 +153,8 @@ class Trainer(Compiled):
     ) -> Any:
         """The loss over the data, or a list of it and the metrics, as in `metrics_names`."""
         self._require_compiled()
-        epochs = _epochs((x, y, sample_weight), batch_size, steps, False, "steps")
+        data = x, y, sample_weight
+        epochs = _epochs(data, batch_size, steps, False, "steps", self._distribution_strategy)
         callbacks = self._callback_list(callbacks, verbose, 1, epochs.steps, history=False)
         return self._reported(self._run_evaluation(epochs, callbacks), return_dict)
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from numbatf import ops
 from numbatf.eager.autograph import converted
+from numbatf.graph import replicas
 from numbatf.graph.defaults import stacks
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.defaults import floatx
+from numbatf.keras.engine import state
 from numbatf.keras.fusing import run_marked
 from numbatf.keras.losses import functions
 from numbatf.keras.losses.weighting import Reduction, compute_weighted_loss, mask_of, squeezed_pair
@@ -61,6 +63,12 @@ class Loss:
         Reduction.validate(self.reduction)
 
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Tensor:
+        is_mean = self.reduction in (Reduction.AUTO, Reduction.SUM_OVER_BATCH_SIZE)
+        if is_mean and replicas.has_peers() and not state.calls.stepping:
+            raise ValueError(
+                "The replicas' gradients are added up, so outside `fit` a Loss needs the reduction "
+                "NONE or SUM. Then divide by the global batch size: tf.nn.compute_average_loss"
+            )
         with ops.name_scope((self.name or type(self).__name__).strip("_<>")):
             losses = converted(self.call)(y_true, y_pred)
             mask, own = mask_of(y_pred), mask_of(losses)

@@ -90,7 +90,11 @@ class Metric(Fusing):
         # As in TensorFlow, no collection has it: a Saver or an initializer of all would miss it.
         with ops.init_scope(), ops.name_scope(""):
             value = start(() if shape is None else shape, kind)
-            variable = ops.Variable(value, False, [], name=name, dtype=kind, use_resource=True)
+            options = {
+                "use_resource": True,
+                "aggregation": aggregation or ops.VariableAggregation.SUM,
+            }
+            variable = ops.Variable(value, False, [], name=name, dtype=kind, **options)
         state.track_variable(variable)
         self._self_table("_self_weights")[id(variable)] = variable
         return variable if name is None else self._track_trackable(variable, name, overwrite=True)

@@ -11,7 +11,7 @@ import numpy as np
 from numbatf import ops
 from numbatf.autodiff.backprop import gradients
 from numbatf.eager import GradientTape
-from numbatf.graph import nest
+from numbatf.graph import nest, replicas
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.engine import state as backend
 from numbatf.keras.optimizers import schedules
@@ -163,6 +163,9 @@ class Optimizer(State):
         given = list(grads_and_vars)
         if not given:
             return self.iterations
+        flags = skip_gradients_aggregation, experimental_aggregate_gradients
+        if replicas.has_peers():
+            return self._step_for_all(Optimizer.apply_gradients, given, name, *flags)
         pairs = self._with_gradients(given)
         self._include([variable for _, variable in given])
         if experimental_aggregate_gradients and not skip_gradients_aggregation:
@@ -182,6 +185,20 @@ class Optimizer(State):
             if modes.executing_eagerly_outside_functions():
                 return self.iterations
             return ops.group(stepped, *constrained, name=scope)
+
+    def _step_for_all(
+        self,
+        apply: Any,
+        pairs: Pairs,
+        name: str | None = None,
+        skip_gradients_aggregation: bool = False,
+        experimental_aggregate_gradients: bool = True,
+    ) -> Any:
+        """In a replica: waits for the others, and has `apply` take one step for all."""
+        sums = experimental_aggregate_gradients and not skip_gradients_aggregation
+        return replicas.current.replica._step_once(
+            lambda summed: apply(self, summed, name, not sums), pairs, sums
+        )
 
     def _with_gradients(self, given: Pairs) -> Pairs:
         pairs = [pair for pair in given if pair[0] is not None]

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Any, Self
 
 from numbatf import ops
-from numbatf.graph import dtypes
+from numbatf.graph import dtypes, replicas
 from numbatf.graph.tensor import Tensor
 from numbatf.keras.optimizers import finding
 from numbatf.keras.optimizers.base import Optimizer, Pairs, after
@@ -98,6 +98,8 @@ class LossScaleOptimizer(Optimizer):
 
     def apply_gradients(self, grads_and_vars: Iterable[Any], *args: Any, **kwargs: Any) -> Any:
         inner, pairs = self.inner_optimizer, list(grads_and_vars)
+        if replicas.has_peers():
+            return self._step_for_all(LossScaleOptimizer.apply_gradients, pairs, *args, **kwargs)
         if not self.dynamic:
             return inner.apply_gradients(pairs, *args, **kwargs)
         inner._include([variable for _, variable in pairs])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from numbatf import ops
-from numbatf.graph import dtypes, sizes
+from numbatf.graph import dtypes, replicas, sizes
 from numbatf.graph.tensor import Tensor
 
 _RULE = "weights must be a scalar, or have the rank of the values and sizes of 1 or theirs"
@@ -67,7 +67,9 @@ def compute_average_loss(
     losses = ops.convert_to_tensor(per_example_loss, name="per_example_loss")
     if losses.sizes == ():
         raise ValueError("per_example_loss must have an axis for the batch, but is a scalar")
-    count = ops.shape(losses)[0] if global_batch_size is None else global_batch_size
+    count = global_batch_size
+    if count is None:
+        count = ops.shape(losses)[0] * replicas.count()
     if sample_weight is not None:
         weights = with_rank_of(ops.cast(sample_weight, losses.dtype.base_dtype), losses)
         losses = losses * checked_weights(weights, losses)
@@ -75,5 +77,6 @@ def compute_average_loss(
 
 
 def scale_regularization_loss(regularization_loss: Any) -> Tensor:
-    """The sum of the losses, shared among the replicas, of which there is one."""
-    return ops.reduce_sum(regularization_loss)
+    """The sum of the losses, shared among the replicas."""
+    total = ops.reduce_sum(regularization_loss)
+    return total / replicas.count() if replicas.count() > 1 else total

@@ -1,0 +1,1 @@
+"""TensorFlow's clusters: tasks that hold variables and queues, and Sessions that use them."""

@@ -1,0 +1,1 @@
+"""What the ranks of an MPI job compute together. Horovod and MultiWorkerMirroredStrategy use it."""

@@ -1,0 +1,3 @@
+"""The names of Horovod that load on first use."""
+
+from numbatf.horovod.hooks import BroadcastGlobalVariablesHook
