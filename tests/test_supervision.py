@@ -91,10 +91,9 @@ def test_a_hook_can_ask_for_a_trace():
     assert len(hook.stats) == 1
 
 
-def test_other_workers_are_refused():
-    for start in tf.train.Supervisor, tf.train.MonitoredTrainingSession:
-        with pytest.raises(tf.errors.UnimplementedError, match="one process"):
-            start(is_chief=False)
+def test_other_workers_need_a_cluster():
+    with pytest.raises(tf.errors.InvalidArgumentError, match="pass master="):
+        tf.train.MonitoredTrainingSession(is_chief=False)
 
 
 def test_the_profiler_writes_a_trace_every_few_steps(tmp_path):

@@ -33,6 +33,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     check.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
 
+    keys = command("credentials", "make the credentials by which a cluster's tasks know each other")
+    keys.add_argument("folder", type=Path, metavar="FOLDER", help="where to write them")
+    keys.add_argument("--days", type=int, default=365, help="how long they last (default: 365)")
+
     command("info", "show the processor, threads, GPU and cache")
     command("warmup", "fill the cache with the code that most programs need")
     return parser
@@ -52,6 +56,15 @@ def main(argv: list[str] | None = None) -> None:
         from numbatf.cli.checking import check
 
         sys.exit(check(options.paths, options.api))
+    elif options.command == "credentials":
+        from numbatf.cluster import credentials
+
+        try:
+            credentials.make(options.folder, options.days)
+        except (ImportError, OSError, ValueError) as error:
+            sys.exit(f"error: {error}")
+        print(f"Copy {options.folder} to each machine, keep it private, and set there:")
+        print(f"export {credentials.SETTING}={options.folder.resolve()}")
     elif options.command == "info":
         from numbatf.cli.info import show
 

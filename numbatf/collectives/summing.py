@@ -7,6 +7,7 @@ import functools
 import itertools
 import weakref
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from numbatf.compiler.lower import LoweringContext
 from numbatf.compiler.state import Effects
 from numbatf.graph import errors
 from numbatf.ir.values import Call, Input, Result, ancestry
+from numbatf.runtime import gpus
 from numbatf_kernels import collectives as kernels
 from numbatf_kernels.memory import Span
 from numbatf_kernels.tape import Tape
@@ -51,6 +53,11 @@ def _finish(tape: Tape, x: Span, flight: _Flight) -> None:
     del tape.between[flight]
     state = own.library, tape.fixed(own.ledger), tape.fixed(flight.words)
     tape.call(kernels.finish, *state, x.at(), title="finish allreduce")
+
+
+def _start_and_finish(tape: Tape, *given: Any) -> None:
+    _start(tape, *given)
+    _finish(tape, *given[-2:])
 
 
 def _sum_nearby(tape: Tape, *given: Span | _Flight) -> None:
@@ -99,18 +106,21 @@ def sums(values: Sequence[ir.Value], context: LoweringContext) -> list[ir.Value]
     """Each value, summed over the ranks."""
     own, results, born = job.current(), list(values), Input(_INT64, ()).serial
     after = [_latest[context.effects]] if context.effects in _latest else []
+    # Within a machine the cores themselves move the data, so there is nothing to overlap. A GPU's
+    # arrays are on the host for only one step.
+    overlaps = own.slots is None and not gpus.found()
+    routine = _start if overlaps else _start_and_finish if own.slots is None else _sum_nearby
     begun = []
     for places in _buckets(values):
         flat = [ir.reshape(values[at], (values[at].size,)) for at in places]
         whole, flight = flat[0] if len(flat) == 1 else ir.concatenate(flat, 0), _Flight()
-        after = [_in_place(_start if own.slots is None else _sum_nearby, after, whole, flight)]
+        after = [_in_place(routine, after, whole, flight)]
         begun.append((places, after[0], flight))
-    # Within a machine the cores themselves move the data, so there is nothing to overlap.
-    if begun and own.slots is None:
+    if begun and overlaps:
         _hoist(after[0], born)
     totals = []
     for places, total, flight in begun:
-        totals.append(_in_place(_finish, [], total, flight) if own.slots is None else total)
+        totals.append(_in_place(_finish, [], total, flight) if overlaps else total)
         starts = itertools.accumulate((values[at].size for at in places), initial=0)
         for at, first in zip(places, starts, strict=False):
             shape = values[at].shape

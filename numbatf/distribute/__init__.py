@@ -1,5 +1,6 @@
 """tf.distribute"""
 
+from numbatf.cluster.server import Server
 from numbatf.distribute import cluster_resolver, experimental
 from numbatf.distribute.contexts import InputContext, ReplicaContext
 from numbatf.distribute.inputs import DistributedDataset, DistributedIterator

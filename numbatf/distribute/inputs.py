@@ -38,7 +38,7 @@ def worker_share(dataset: Any, rank: int, ranks: int) -> Any:
 
 
 class _Distributed:
-    """Wraps a dataset or an iterator. Unless it `splits` batches, each replica takes a whole one."""
+    """A dataset or an iterator. Unless it `splits` batches, each replica takes a whole one."""
 
     def __init__(self, source: Any, count: int, splits: bool, batch_size: int | None) -> None:
         self._source, self._count = source, count

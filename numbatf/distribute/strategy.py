@@ -67,12 +67,12 @@ class Strategy:
             raise ValueError(f"args must be a list or a tuple, not {type(args)}")
         if replicas.current.replica is not None and self is not _DEFAULT:
             raise RuntimeError("strategy.run cannot be called from one of its own replicas")
-        if self.num_replicas_in_sync > 1 and get_default_graph().is_eager:
+        is_shared = self.num_replicas_in_sync > 1
+        if is_shared and isinstance(fn, Function) and get_default_graph().is_eager:
             # A tf.function is traced for all the replicas together.
-            if isinstance(fn, Function):
-                if fn not in self._functions:
-                    self._functions[fn] = Function(functools.partial(self._run, fn))
-                return self._functions[fn](tuple(args), kwargs or {})
+            if fn not in self._functions:
+                self._functions[fn] = Function(functools.partial(self._run, fn))
+            return self._functions[fn](tuple(args), kwargs or {})
         return self._run(fn, args, kwargs or {})
 
     experimental_run_v2 = run

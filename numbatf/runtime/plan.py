@@ -41,6 +41,9 @@ _BYTE, _BOOL = np.dtype(np.uint8), np.dtype(bool)
 class Machine(Resources):
     """A Session's variables, and the memory and threads that its plans run on."""
 
+    is_shared = False
+    """Whether other Sessions update its variables too, so that each update takes the lock."""
+
     def __init__(self, settings: Settings | None = None) -> None:
         super().__init__()
         self.settings = settings or Settings()
@@ -181,6 +184,8 @@ class Stage:
 
         effects = lowering.effects
         self._storage, self._locks = effects.arrays, effects.locks
+        if machine.is_shared:
+            self._locks |= any(cell.op.type == "VariableV2" for cell in effects.after)
         # A cell keeps its array unless it has none of the right shape.
         donated = {
             x for tensor, x in zip(frontier.live, live, strict=True) if tensor in frontier.donated

@@ -6,7 +6,7 @@ import dataclasses
 import itertools
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing
 from typing import Any, NoReturn
 
 import numpy as np
@@ -56,11 +56,12 @@ class Session:
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         if graph is not None and not isinstance(graph, Graph):
             raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
-        _check_target(target)
+        self._target = _checked_target(target)
         self._config, self._settings = config, Settings.of(config)
         graph = get_default_graph() if graph is None else graph
         self._graph = globally.graph if graph.is_eager else graph
-        self._machine: Machine | None = Machine(self._settings)
+        self._client = _client(self._target, self._graph, self._settings)
+        self._machine: Machine | None = self._client.machine if target else Machine(self._settings)
         self._machine.waits.timeout_in_ms = self._settings.timeout_in_ms
         # Threads that work ahead for a Session must end even if it is dropped, and not closed.
         weakref.finalize(self, self._machine.waits.cancel).atexit = False
@@ -83,7 +84,7 @@ class Session:
 
     @property
     def sess_str(self) -> bytes:
-        return b""
+        return self._target.encode()
 
     @property
     def _closed(self) -> bool:
@@ -141,7 +142,10 @@ class Session:
         plan = self._plans.get(key)
         if plan is None:
             plan = _Plan(self._graph, *key)
-            self._place(plan.ops)
+            if self._client is None:
+                self._place(plan.ops)
+            else:
+                plan.run = self._client.runner(plan)  # type: ignore[method-assign]
             remember(self._plans, key, plan, _MOST_PLANS)
         return plan, feed_dict
 
@@ -179,6 +183,7 @@ class Session:
         """Starts a run that `partial_run` feeds and fetches in steps. Returns its handle."""
         if self._machine is None:
             self._raise_closed()
+        refuse(**{"partial_run in a cluster": self._target})
         targets = [_resolve_fetch(self._graph, leaf) for leaf in _flatten(fetches)]
         fed = [_resolve_feed(self._graph, key) for key in _flatten([] if feeds is None else feeds)]
         self._place(prune(targets, set(fed)).ops)
@@ -207,13 +212,18 @@ class Session:
 
     def list_devices(self) -> list[DeviceAttributes]:
         """The devices that ops can be assigned to."""
-        return self._settings.devices()
+        return (self._client or self._settings).devices()
 
     @staticmethod
     def reset(target: str, containers: Sequence[str] | None = None, config: Any = None) -> None:
-        """Ends every Session of this process, which frees the variables of all containers."""
-        _check_target(target)
-        for session in list(_sessions):
+        """Ends a cluster's Sessions, and frees its `containers`, by default the default one.
+
+        With no target, it ends this process's own Sessions, which frees all their variables.
+        """
+        if (client := _client(_checked_target(target), None, Settings.of(config))) is not None:
+            with closing(client):
+                return client.reset(containers)
+        for session in [session for session in _sessions if not session._target]:
             session._was_reset = True
             session._release()
 
@@ -226,6 +236,8 @@ class Session:
         if (machine := self._machine) is not None:
             self._machine = None
             machine.waits.cancel()
+            if self._client is not None:
+                self._client.close()
         self._plans, self._partial_runs = {}, {}
         _sessions.discard(self)
 
@@ -270,11 +282,22 @@ class Session:
         self.close()
 
 
-def _check_target(target: Any) -> None:
+def _checked_target(target: Any) -> str:
     if not isinstance(target, str | bytes | None):
         raise TypeError(f"target must be a string, but got {type(target)}. Did you mean graph=?")
-    if target:
-        raise errors.NotFoundError(None, None, f"There is no Session target {target!r}")
+    text = target.decode() if isinstance(target, bytes) else target or ""
+    if text and not text.startswith("grpc://"):
+        message = f"There is no Session target {text!r}. That of a Server is grpc://host:port"
+        raise errors.NotFoundError(None, None, message)
+    return text
+
+
+def _client(target: str, graph: Graph | None, settings: Settings) -> Any:
+    if not target:
+        return None
+    from numbatf.cluster.clients import Client
+
+    return Client(target, graph, settings)
 
 
 class InteractiveSession(Session):

@@ -1,10 +1,12 @@
 """Sessions that restore or initialize their model, and call hooks around each run."""
 
 import inspect
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NoReturn, Self
 
+from numbatf.cluster import network
 from numbatf.formats import messages
 from numbatf.graph import errors
 from numbatf.graph.graph import Graph, get_default_graph
@@ -21,13 +23,14 @@ from numbatf.supervision.preparing import (
     ChiefSessionCreator,
     Scaffold,
     SessionCreator,
-    require_chief,
+    WorkerSessionCreator,
 )
 from numbatf.support import logs
 
 __all__ = ["MonitoredSession", "MonitoredTrainingSession", "SingularMonitoredSession"]
 
 _UNSET: Any = object()
+_TIMEOUTS_TO_RECOVER = 10
 
 
 class MonitoredSession:
@@ -64,6 +67,21 @@ class MonitoredSession:
         self._open()
 
     def _open(self) -> None:
+        """Tasks of a cluster may be down for a while, so it tries again."""
+        start = time.monotonic()
+        while True:
+            try:
+                return self._open_once()
+            except self._RECOVERS_FROM as error:
+                if self._sess is not None:
+                    with suppress(*self._RECOVERS_FROM):
+                        self._release()
+                if time.monotonic() - start >= _TIMEOUTS_TO_RECOVER * network.patience():
+                    raise
+                logs.warning("Trying again to start a Session, after this error: %s", error)
+                time.sleep(0.1)
+
+    def _open_once(self) -> None:
         with self._graph.as_default():
             self._sess = self._creator.create_session()
             self._coord, self._is_done = Coordinator(()), False
@@ -85,7 +103,10 @@ class MonitoredSession:
         """Whether a hook or a thread has asked to stop. A thread's error is raised here."""
         if self._sess is None:
             return True
-        self._coord.raise_requested_exception()
+        try:
+            self._coord.raise_requested_exception()
+        except self._RECOVERS_FROM as error:
+            self._start_again(error)
         return self._is_done or self._coord.should_stop()
 
     def run(
@@ -105,10 +126,13 @@ class MonitoredSession:
             try:
                 return attempt()
             except self._RECOVERS_FROM as error:
-                logs.info("Starting a new Session, after this error: %s", error)
-                with suppress(*self._RECOVERS_FROM):
-                    self._release()
-                self._open()
+                self._start_again(error)
+
+    def _start_again(self, error: Exception) -> None:
+        logs.info("Starting a new Session, after this error: %s", error)
+        with suppress(*self._RECOVERS_FROM):
+            self._release()
+        self._open()
 
     def _run(
         self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None
@@ -225,9 +249,11 @@ def MonitoredTrainingSession(
     """A MonitoredSession that resumes from `checkpoint_dir`, and saves there.
 
     By default it saves every 600 seconds and writes summaries every 100 steps. An interval of None
-    turns that off. `max_wait_secs` is for workers other than the chief, of which there are none.
+    turns that off. A worker that is not the chief waits up to `max_wait_secs` for the chief.
     """
-    require_chief(is_chief)
+    if not is_chief:
+        creator = WorkerSessionCreator(scaffold, master, config, max_wait_secs)
+        return MonitoredSession(creator, hooks, stop_grace_period_secs)
     scaffold, summary_dir = scaffold or Scaffold(), summary_dir or checkpoint_dir
     own: list[SessionRunHook] = []
     if summary_dir and (log_step_count_steps or 0) > 0:

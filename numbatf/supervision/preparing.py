@@ -1,7 +1,10 @@
 """Bringing a Session to where its model can train: by restoring it, or else by initializing it."""
 
 import functools
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numbatf import checkpoints, ops
@@ -14,14 +17,13 @@ from numbatf.runtime.session import Session
 from numbatf.summary.functions import merge_all
 from numbatf.support import logs
 
-__all__ = ["ChiefSessionCreator", "Scaffold", "SessionCreator", "SessionManager"]
-
-
-def require_chief(is_chief: bool) -> None:
-    """Any other worker would wait for ever for variables that it cannot share."""
-    if not is_chief:
-        message = "numbatf trains in one process, which is the chief: is_chief must be True"
-        raise errors.UnimplementedError(None, None, message)
+__all__ = [
+    "ChiefSessionCreator",
+    "Scaffold",
+    "SessionCreator",
+    "SessionManager",
+    "WorkerSessionCreator",
+]
 
 
 def _local_init_op() -> Operation:
@@ -144,17 +146,18 @@ class SessionManager:
         """A Session that is restored, or if there is no checkpoint, initialized."""
         session = Session(master, self._graph, config)
         patience = max_wait_secs if wait_for_checkpoint else None
-        if not self._restore(
-            session, saver, checkpoint_dir, checkpoint_filename_with_path, patience
-        ):
-            if init_op is None and init_fn is None and self._local_init_op is None:
-                raise RuntimeError("There is no checkpoint, init_op, init_fn or local_init_op")
-            if init_op is not None:
-                session.run(init_op, init_feed_dict)
-            if init_fn is not None:
-                init_fn(session)
-        if lack := self._finish(session):
-            raise RuntimeError(f"Init operations did not make model ready. {lack}")
+        with _closed_on_error(session):
+            if not self._restore(
+                session, saver, checkpoint_dir, checkpoint_filename_with_path, patience
+            ):
+                if init_op is None and init_fn is None and self._local_init_op is None:
+                    raise RuntimeError("There is no checkpoint, init_op, init_fn or local_init_op")
+                if init_op is not None:
+                    session.run(init_op, init_feed_dict)
+                if init_fn is not None:
+                    init_fn(session)
+            if lack := self._finish(session):
+                raise RuntimeError(f"Init operations did not make model ready. {lack}")
         return session
 
     def recover_session(
@@ -174,6 +177,26 @@ class SessionManager:
             session, saver, checkpoint_dir, checkpoint_filename_with_path, patience
         )
         return session, not self._finish(session) and found
+
+    def wait_for_session(
+        self, master: str, config: Any = None, max_wait_secs: float = math.inf
+    ) -> Session:
+        """A Session of a cluster, once its chief has made the model ready."""
+        if not master:
+            text = "Only the chief can do without a cluster: pass master=server.target"
+            raise errors.InvalidArgumentError(None, None, text)
+        start, pause, told = time.monotonic(), 0.05, ""
+        session = Session(master, self._graph, config)
+        with _closed_on_error(session):
+            while lack := self._finish(session):
+                if max_wait_secs is not None and time.monotonic() - start >= max_wait_secs:
+                    text = f"The model was not ready after {max_wait_secs} seconds. {lack}"
+                    raise errors.DeadlineExceededError(None, None, text)
+                if lack != told:
+                    logs.info("Waiting for the chief to make the model ready. %s", told := lack)
+                time.sleep(min(pause, self._wait))
+                pause = min(2 * pause, 1)
+        return session
 
     def _restore(
         self, session: Session, saver: Any, folder: Any, path: Any, patience: float | None
@@ -200,6 +223,15 @@ class SessionManager:
         if self._local_init_op is not None:
             session.run(self._local_init_op, options=self._local_options)
         return _lack(session, self._ready_op)
+
+
+@contextmanager
+def _closed_on_error(session: Session) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        session.close()
+        raise
 
 
 def _lack(session: Session, ready_op: Any) -> str:
@@ -247,3 +279,22 @@ class ChiefSessionCreator(SessionCreator):
             init_feed_dict=parts.init_feed_dict,
             init_fn=parts.init_fn,
         )
+
+
+class WorkerSessionCreator(SessionCreator):
+    """Waits until the chief has restored or initialized the model."""
+
+    def __init__(
+        self,
+        scaffold: Scaffold | None = None,
+        master: str = "",
+        config: Any = None,
+        max_wait_secs: float = 1800,
+    ) -> None:
+        self._scaffold, self._master, self._config = scaffold or Scaffold(), master, config
+        self._patience = max_wait_secs
+
+    def create_session(self) -> Session:
+        parts = self._scaffold.finalize()
+        manager = SessionManager(parts.local_init_op, parts.ready_op, parts.ready_for_local_init_op)
+        return manager.wait_for_session(self._master, self._config, self._patience)

@@ -15,7 +15,7 @@ from numbatf.summary.writers import FileWriter
 from numbatf.supervision import recording
 from numbatf.supervision.coordinator import Coordinator, LooperThread, start_runners
 from numbatf.supervision.hooks import SecondOrStepTimer
-from numbatf.supervision.preparing import PIECES, SessionManager, collected, require_chief
+from numbatf.supervision.preparing import PIECES, SessionManager, collected
 from numbatf.support import logs
 from numbatf.train import steps
 
@@ -87,7 +87,6 @@ class Supervisor:
         init_fn: Callable[[Session], Any] | None = None,
         local_init_run_options: Any = None,
     ) -> None:
-        require_chief(is_chief)
         self._graph = graph or get_default_graph()
         with self._graph.as_default():
             self.ready_op = _piece("ready_op", ready_op)
@@ -105,8 +104,8 @@ class Supervisor:
         self._logdir, self._grace = logdir, stop_grace_secs
         self.save_path = os.path.join(logdir, checkpoint_basename) if logdir else None
         if is_default(summary_writer):
-            summary_writer = FileWriter(logdir) if logdir else None
-        self.summary_writer = summary_writer
+            summary_writer = FileWriter(logdir) if logdir and is_chief else None
+        self.summary_writer = summary_writer if is_chief else None
         self.session_manager = session_manager or SessionManager(
             local_init_op,
             self.ready_op,
@@ -127,6 +126,11 @@ class Supervisor:
     ) -> Session:
         """A Session that is restored or initialized. Call `stop` when done with it."""
         self.coord.clear_stop()
+        if not self.is_chief:
+            session = self.session_manager.wait_for_session(master, config, max_wait_secs)
+            if start_standard_services:
+                self.start_queue_runners(session)
+            return session
         if self.summary_writer:
             self.summary_writer.reopen()
         session = self.session_manager.prepare_session(
@@ -180,6 +184,8 @@ class Supervisor:
 
     def start_standard_services(self, sess: Session) -> list[LooperThread] | None:
         """Starts the threads that write summaries and the speed, and that save the model."""
+        if not self.is_chief:
+            raise RuntimeError("Only the chief's Supervisor can start the standard services.")
         if not self._logdir:
             logs.warning("The Supervisor has no logdir, so it saves no checkpoints or summaries")
             return None

@@ -2,6 +2,7 @@
 
 from unittest import mock
 
+from numbatf.cluster.server import create_local_cluster
 from numbatf.support.gradient_check import compute_gradient, compute_gradient_error
 from numbatf.support.test_case import TestCase
 from numbatf.support.testing import (

@@ -183,7 +183,7 @@ class Optimizer(Trackable):
                 f"The gradient of {variable.name} must be a tensor, IndexedSlices or None, "
                 f"not {gradient!r}"
             ) from None
-        with ops.name_scope(f"update_{slots.bare_name(variable)}"):
+        with ops.name_scope(f"update_{slots.bare_name(variable)}"), slots.beside(variable):
             if isinstance(gradient, IndexedSlices):
                 if variable.constraint is not None:
                     raise RuntimeError(
@@ -293,7 +293,8 @@ class Optimizer(Trackable):
     ) -> Variable:
         key = name, colocate_with.graph
         if key not in self._non_slot_dict:
-            self._non_slot_dict[key] = Variable(initial_value, trainable=False, name=name)
+            with slots.beside(colocate_with):
+                self._non_slot_dict[key] = Variable(initial_value, trainable=False, name=name)
             self._track_trackable(self._non_slot_dict[key], name, overwrite=True)
         return self._non_slot_dict[key]
 

@@ -1,8 +1,10 @@
 """Slots: variables that hold an optimizer's or an average's state for another variable."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from numbatf import ops
+from numbatf.graph.placing import colocate_with
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Tensor
 from numbatf.ops.scoping import initializers, scopes
@@ -13,6 +15,12 @@ from numbatf.runtime import modes
 def bare_name(primary: Any) -> str:
     """The name of a variable's or a tensor's op."""
     return primary.name.rpartition(":")[0]
+
+
+def beside(primary: Any) -> AbstractContextManager[Any]:
+    """In a cluster, what is made inside lives on the task of `primary`."""
+    is_placed = "/job:" in primary.device and not primary.graph.is_eager
+    return colocate_with(primary) if is_placed else nullcontext()
 
 
 def create_slot_with_initializer(
@@ -29,7 +37,7 @@ def create_slot_with_initializer(
             value = initializer(shape, dtype) if callable(initializer) else initializer
             return Variable(value, trainable=False, name=f"{bare_name(primary)}/{name}")
     is_variable = isinstance(primary, Variable)
-    with scopes.variable_scope(None, f"{primary.op.name}/{name}") as scope:
+    with beside(primary), scopes.variable_scope(None, f"{primary.op.name}/{name}") as scope:
         scope.set_partitioner(None)
         slot = scopes.get_variable(
             "",

@@ -4,6 +4,7 @@ from numbatf.test import (
     Benchmark,
     TestCase,
     benchmark_config,
+    create_local_cluster,
     gpu_device_name,
     is_built_with_cuda,
     is_built_with_gpu_support,
