@@ -8,7 +8,7 @@ from numbatf.graph import nest
 from numbatf.horovod import basics
 from numbatf.horovod.basics import Average, Compression
 from numbatf.train.optimizer import Optimizer
-from numbatf.train.wrapping import Wrapper
+from numbatf.train.wrapping import WrappingOptimizer
 
 __all__ = ["DistributedGradientTape", "DistributedOptimizer"]
 
@@ -35,7 +35,7 @@ def _for_pairs(combine: Combine, pairs: Any) -> list[tuple[Any, Any]]:
     return list(zip(combine([x for x, _ in pairs]), [v for _, v in pairs], strict=True))
 
 
-class _Averaging(Wrapper):
+class _Averaging(WrappingOptimizer):
     def __init__(self, optimizer: Optimizer, name: str | None, combine: Combine) -> None:
         super().__init__(optimizer, name or f"Distributed{type(optimizer).__name__}")
         self._combine = combine

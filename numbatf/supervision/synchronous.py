@@ -14,7 +14,7 @@ from numbatf.pipelines.accumulators import ConditionalAccumulator, SparseConditi
 from numbatf.pipelines.queues import FIFOQueue
 from numbatf.supervision.hooks import SessionRunHook
 from numbatf.train.optimizer import Optimizer
-from numbatf.train.wrapping import Wrapper
+from numbatf.train.wrapping import WrappingOptimizer
 
 __all__ = ["SyncReplicasOptimizer"]
 
@@ -55,7 +55,7 @@ class _ChiefRunner:
             coord.request_stop(error)
 
 
-class SyncReplicasOptimizer(Wrapper):
+class SyncReplicasOptimizer(WrappingOptimizer):
     """Applies the mean of `replicas_to_aggregate` gradients at each step, and drops stale ones.
 
     A worker's training op hands its gradients in, and waits for a token. The chief applies them
