@@ -24,6 +24,8 @@ _ids = itertools.count(1)  # shared, so that they also order a body's ops among 
 class Graph(Scoped):
     """A computation, as operations joined by tensors."""
 
+    extra_ops = 0
+    """How many of its ops TensorFlow would not have made. Seeds, which count ops, skip them."""
     is_function = False
     is_symbolic = False
     """Whether it is the graph of Keras's tensors, whose ops are made again on real inputs."""

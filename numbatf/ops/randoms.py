@@ -50,7 +50,7 @@ def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
         return first, DrawnSeed(_op_seeds.randint(0, _SEED_LIMIT) % _SEED_LIMIT)
     if op_seed is None and graph.orders_effects:
         op_seed = next(outermost(graph).op_seeds)  # type: ignore[attr-defined]
-    second = int(graph.version if op_seed is None else op_seed) % _SEED_LIMIT
+    second = int(graph.version - graph.extra_ops if op_seed is None else op_seed) % _SEED_LIMIT
     # Two zeros would mean "not seeded".
     return (first, second) if first or second else (0, _SEED_LIMIT)
 

@@ -8,6 +8,7 @@ from numbatf import ir, ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.context import Context, Static
 from numbatf.graph.dtypes import INDICES, NUMBERS
+from numbatf.graph.graph import get_default_graph
 from numbatf.graph.record import Op
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Operation, Tensor
@@ -86,8 +87,11 @@ def sparse_tensor_dense_matmul(
         b = ops.convert_to_tensor(b, name="b")
         if a._retained_from:
             # Dropout keeps another number of entries in each run, and each would need a new plan.
+            graph = get_default_graph()
+            count = graph.version
             whole, mask = a._retained_from()
             a = whole.with_values(ops.where(mask, whole.values, ops.zeros_like(whole.values)))
+            graph.extra_ops += graph.version - count
         return MATMUL(*a._components(), b, adjoint_a=bool(adjoint_a), adjoint_b=bool(adjoint_b))
 
 

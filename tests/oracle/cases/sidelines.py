@@ -189,3 +189,10 @@ def sparse_dropout(tf, dense):
 
 
 case("sparse_dropout", sparse_dropout, floats(3, 2), gradients=1)
+
+
+@program
+def seeds_after_sparse_dropout(tf):
+    tf.set_random_seed(1)
+    sparse_dropout(tf, tf.ones([3, 2]))
+    return run(tf, tf.random_uniform([2]))
