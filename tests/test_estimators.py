@@ -62,6 +62,21 @@ def test_a_model_with_columns_is_saved_whole(v2, tmp_path, name):
     np.testing.assert_array_equal(loaded(given), model(given))
 
 
+def test_keras_starts_its_tables_in_a_graph():
+    model = tf.keras.Sequential([tf.keras.layers.DenseFeatures(columns())])
+    rows = model.predict(X)
+    tf.keras.backend.get_session().run(tf.tables_initializer())
+    np.testing.assert_array_equal(rows[[0, 2], :2], model.get_weights()[0])
+
+
+def test_an_estimator_of_an_eager_model_reports_its_accuracy(v2, tmp_path):
+    last = tf2.keras.layers.Dense(1, "sigmoid", kernel_initializer="zeros")
+    model = tf2.keras.Sequential([tf2.keras.layers.DenseFeatures(columns()), last])
+    model.compile("sgd", "binary_crossentropy", ["accuracy"])
+    made = tf2.keras.estimator.model_to_estimator(model, model_dir=tmp_path)
+    assert made.evaluate(source())["accuracy"] == 0.5
+
+
 def test_layers_share_an_embedding(v2):
     made = tf2.feature_column
     both = made.shared_embeddings([made.categorical_column_with_identity(k, 3) for k in "ab"], 2)

@@ -9,6 +9,7 @@ from numbatf.estimator.estimator import Estimator
 from numbatf.estimator.heads import minimize, own_copy
 from numbatf.estimator.specs import EstimatorSpec, ModeKeys
 from numbatf.graph import nest
+from numbatf.runtime import modes
 
 
 def _in_order(given: Any, names: list[str], what: str) -> Any:
@@ -41,6 +42,7 @@ def model_to_estimator(
     source = keras_model or keras.models.load_model(os.fspath(keras_model_path), custom_objects)
     if getattr(source, "optimizer", None) is None:
         raise ValueError("The Keras model has not been compiled yet. Call its compile() first")
+    is_eager = modes.executing_eagerly()
     values = source.get_weights() if source.built else []
 
     def model_fn(features: Any, labels: Any, mode: str) -> EstimatorSpec:
@@ -68,6 +70,8 @@ def model_to_estimator(
             return EstimatorSpec(mode, loss=loss, train_op=ops.group(step, *model.updates), **spec)
         model.compiled_metrics.update_state(labels, y)
         found = {metric.name: metric for metric in model.compiled_metrics.metrics}
+        if "acc" in found and is_eager and "accuracy" in nest.flatten(compiled):
+            found["accuracy"] = found.pop("acc")  # its short name is TensorFlow 1's
         return EstimatorSpec(mode, loss=loss, eval_metric_ops=found, **spec)
 
     return Estimator(model_fn, model_dir, config)

@@ -13,6 +13,7 @@ import numpy as np
 from numbatf import ops
 from numbatf.graph import defaults
 from numbatf.graph.graph import Graph, get_default_graph, home_of, reset_default_graph
+from numbatf.graph.tensor import Operation
 from numbatf.layers.component import name_counts
 from numbatf.runtime import modes
 from numbatf.runtime.session import Session
@@ -145,7 +146,10 @@ def learning_phase_scope(value: Any) -> Any:
 
 
 def track_variable(v: Any) -> None:
-    """Has `get_session` initialize a graph's variable, unless the program has done so."""
+    """Has `get_session` initialize a graph's variable, unless the program has done so.
+
+    It also takes a table's initializer, which it runs.
+    """
     if in_graph_mode():
         vars(v.graph).setdefault(_UNSET, []).append(v)
 
@@ -167,9 +171,12 @@ def get_session(op_input_list: Iterable[Any] = ()) -> Session:
     done = _initialized.get(session, 0)
     if done < len(tracked):
         fresh, _initialized[session] = tracked[done:], len(tracked)
+        tables = [item for item in fresh if isinstance(item, Operation)]
+        fresh = [item for item in fresh if not isinstance(item, Operation)]
         with session.graph.entered(), session.graph.control_dependencies(None):
             ready = session.run([ops.is_variable_initialized(variable) for variable in fresh])
-        session.run([v.initializer for v, is_set in zip(fresh, ready, strict=True) if not is_set])
+        unset = [v.initializer for v, is_set in zip(fresh, ready, strict=True) if not is_set]
+        session.run(unset + tables)
     return session
 
 

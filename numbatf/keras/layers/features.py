@@ -9,6 +9,7 @@ from numbatf.feature_column import columns, models
 from numbatf.feature_column.base import Column, Features, by_name, features_of, with_ancestors
 from numbatf.graph import dtypes
 from numbatf.keras import initializers, serialization
+from numbatf.keras.engine import state
 from numbatf.keras.engine.layer import Layer
 from numbatf.tracking import untracked
 
@@ -79,6 +80,7 @@ class _Features(Layer):
                 self._column_states[column, "state"] = made
             if hasattr(made, "lookup"):
                 tables.append(made)
+                state.track_variable(made.initializer)
             elif made is not None and not any(made is weight for weight in self.weights):
                 self._keep_weight(made)  # another layer has made this shared embedding
         self._tables, self.built = tables, True
