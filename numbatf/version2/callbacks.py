@@ -30,7 +30,7 @@ class _Callback:
         self._function, self.has_gradient = function, False
         self._last: collections.deque[Any] = collections.deque(maxlen=1)
 
-    def __call__(self, xs: list[Tensor]) -> list[Tensor]:
+    def __call__(self, xs: list[Any]) -> list[Any]:
         if not self.has_gradient:
             return self._function(xs)
         self._last.append(call := self.taped(xs))

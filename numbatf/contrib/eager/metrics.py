@@ -59,4 +59,4 @@ class Accuracy(Mean):
         """Counts a batch, and returns what it was given."""
         given = [ops.convert_to_tensor(x) for x in (labels, predictions, weights) if x is not None]
         given[0].shape.assert_is_compatible_with(given[1].shape)
-        return self._add(ops.equal(*given[:2]), weights, tuple(given))
+        return self._add(ops.equal(given[0], given[1]), weights, tuple(given))

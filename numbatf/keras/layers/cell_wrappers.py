@@ -25,7 +25,7 @@ class _Around(cells.AbstractRNNCell, Builtin):
         return self.cell
 
     @property
-    def state_size(self) -> Any:  # type: ignore[override]
+    def state_size(self) -> Any:
         return self.cell.state_size
 
     @property

@@ -34,7 +34,7 @@ class _LSTMCell(_Cell, LSTMCell):
         return super()._build_bias(2 * width)
 
     def _input_bias(self, bias: Any) -> Any:
-        return ops.add(*ops.split(bias, 2))
+        return bias[: 4 * self.units] + bias[4 * self.units :]
 
 
 class _CuDNN(Celled):
