@@ -427,6 +427,10 @@ def HistogramFixedWidth(*, values, value_range, nbins, dtype=..., name=None):
     """The op HistogramFixedWidth, with no conversions but those of its record."""
 def HistogramSummary(*, tag, values, name=None):
     """The op HistogramSummary, with no conversions but those of its record."""
+def HorovodAllgather(*, tensor, name=None):
+    """The op HorovodAllgather, with no conversions but those of its record."""
+def HorovodBroadcast(*, tensor, root_rank, name=None):
+    """The op HorovodBroadcast, with no conversions but those of its record."""
 def IFFT(*, input, name=None):
     """The op IFFT, with no conversions but those of its record."""
 def IFFT2D(*, input, name=None):
@@ -817,6 +821,16 @@ def ResizeNearestNeighbor(*, images, size, align_corners=False, half_pixel_cente
     """The op ResizeNearestNeighbor, with no conversions but those of its record."""
 def ResizeNearestNeighborGrad(*, grads, size, align_corners=False, half_pixel_centers=False, name=None):
     """The op ResizeNearestNeighborGrad, with no conversions but those of its record."""
+def ResourceAccumulatorApplyGradient(*, handle, local_step, gradient, name=None):
+    """The op ResourceAccumulatorApplyGradient, with no conversions but those of its record."""
+def ResourceAccumulatorNumAccumulated(*, handle, name=None):
+    """The op ResourceAccumulatorNumAccumulated, with no conversions but those of its record."""
+def ResourceAccumulatorSetGlobalStep(*, handle, new_global_step, name=None):
+    """The op ResourceAccumulatorSetGlobalStep, with no conversions but those of its record."""
+def ResourceAccumulatorTakeGradient(*, handle, num_required, dtype, name=None):
+    """The op ResourceAccumulatorTakeGradient, with no conversions but those of its record."""
+def ResourceConditionalAccumulator(*, dtype, shape=None, reduction_type='MEAN', container='', shared_name='', name=None):
+    """The op ResourceConditionalAccumulator, with no conversions but those of its record."""
 def RestoreSlice(*, file_pattern, tensor_name, shape_and_slice, dt, preferred_shard=-1, name=None):
     """The op RestoreSlice, with no conversions but those of its record."""
 def RestoreV2(*, prefix, tensor_names, shape_and_slices, dtypes, name=None):

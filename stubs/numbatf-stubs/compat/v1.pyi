@@ -12,6 +12,7 @@ from numbatf import compat as compat
 from numbatf import contrib as contrib
 from numbatf import data as data
 from numbatf import debugging as debugging
+from numbatf import distribute as distribute
 from numbatf import distributions as distributions
 from numbatf import dtypes as dtypes
 from numbatf import errors as errors
@@ -519,6 +520,9 @@ from numbatf.parsing.parsers import parse_single_sequence_example as parse_singl
 from numbatf.parsing.sparse import deserialize_many_sparse as deserialize_many_sparse
 from numbatf.parsing.sparse import serialize_many_sparse as serialize_many_sparse
 from numbatf.parsing.sparse import serialize_sparse as serialize_sparse
+from numbatf.pipelines.accumulators import ConditionalAccumulator as ConditionalAccumulator
+from numbatf.pipelines.accumulators import ConditionalAccumulatorBase as ConditionalAccumulatorBase
+from numbatf.pipelines.accumulators import SparseConditionalAccumulator as SparseConditionalAccumulator
 from numbatf.pipelines.queues import FIFOQueue as FIFOQueue
 from numbatf.pipelines.queues import PaddingFIFOQueue as PaddingFIFOQueue
 from numbatf.pipelines.queues import PriorityQueue as PriorityQueue

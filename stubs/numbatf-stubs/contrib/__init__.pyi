@@ -5,6 +5,7 @@ from numbatf.contrib import crf as crf
 from numbatf.contrib import cudnn_rnn as cudnn_rnn
 from numbatf.contrib import data as data
 from numbatf.contrib import deprecated as deprecated
+from numbatf.contrib import distribute as distribute
 from numbatf.contrib import distributions as distributions
 from numbatf.contrib import eager as eager
 from numbatf.contrib import estimator as estimator

@@ -1,5 +1,6 @@
 # Written by `python -m tools.stubs`.
 """tf.test"""
+from numbatf.cluster.server import create_local_cluster as create_local_cluster
 from numbatf.support.gradient_check import compute_gradient as compute_gradient
 from numbatf.support.gradient_check import compute_gradient_error as compute_gradient_error
 from numbatf.support.test_case import TestCase as TestCase

@@ -21,6 +21,9 @@ from numbatf.checkpoints.state import get_checkpoint_state as get_checkpoint_sta
 from numbatf.checkpoints.state import latest_checkpoint as latest_checkpoint
 from numbatf.checkpoints.state import remove_checkpoint as remove_checkpoint
 from numbatf.checkpoints.state import update_checkpoint_state as update_checkpoint_state
+from numbatf.cluster.server import Server as Server
+from numbatf.cluster.specs import ClusterSpec as ClusterSpec
+from numbatf.cluster.specs import replica_device_setter as replica_device_setter
 from numbatf.formats.events import summary_iterator as summary_iterator
 from numbatf.formats.graph_files import write_graph as write_graph
 from numbatf.parsing.contents import match_filenames_once as match_filenames_once
@@ -40,8 +43,6 @@ from numbatf.pipelines.producers import string_input_producer as string_input_pr
 from numbatf.pipelines.runners import QueueRunner as QueueRunner
 from numbatf.pipelines.runners import add_queue_runner as add_queue_runner
 from numbatf.summary.writers import FileWriter as _SummaryWriter
-from numbatf.supervision.clusters import ClusterSpec as ClusterSpec
-from numbatf.supervision.clusters import replica_device_setter as replica_device_setter
 from numbatf.supervision.coordinator import Coordinator as Coordinator
 from numbatf.supervision.coordinator import LooperThread as LooperThread
 from numbatf.supervision.coordinator import start_queue_runners as start_queue_runners
@@ -57,6 +58,7 @@ from numbatf.supervision.preparing import ChiefSessionCreator as ChiefSessionCre
 from numbatf.supervision.preparing import Scaffold as Scaffold
 from numbatf.supervision.preparing import SessionCreator as SessionCreator
 from numbatf.supervision.preparing import SessionManager as SessionManager
+from numbatf.supervision.preparing import WorkerSessionCreator as WorkerSessionCreator
 from numbatf.supervision.profiling import ProfilerHook as ProfilerHook
 from numbatf.supervision.recording import CheckpointSaverHook as CheckpointSaverHook
 from numbatf.supervision.recording import CheckpointSaverListener as CheckpointSaverListener
@@ -64,6 +66,7 @@ from numbatf.supervision.recording import StepCounterHook as StepCounterHook
 from numbatf.supervision.recording import SummarySaverHook as SummarySaverHook
 from numbatf.supervision.supervisor import Supervisor as Supervisor
 from numbatf.supervision.supervisor import basic_train_loop as basic_train_loop
+from numbatf.supervision.synchronous import SyncReplicasOptimizer as SyncReplicasOptimizer
 from numbatf.supervision.watching import FeedFnHook as FeedFnHook
 from numbatf.supervision.watching import FinalOpsHook as FinalOpsHook
 from numbatf.supervision.watching import GlobalStepWaiterHook as GlobalStepWaiterHook

@@ -3,6 +3,7 @@
 from numbatf import audio as audio
 from numbatf import autograph as autograph
 from numbatf import compat as compat
+from numbatf import distribute as distribute
 from numbatf import errors as errors
 from numbatf import lookup as lookup
 from numbatf import nest as nest

@@ -1,5 +1,6 @@
 # Written by `python -m tools.stubs`.
 """tf.test, as TensorFlow 2 has it."""
+from numbatf.cluster.server import create_local_cluster as create_local_cluster
 from numbatf.support.test_case import TestCase as TestCase
 from numbatf.support.testing import Benchmark as Benchmark
 from numbatf.support.testing import benchmark_config as benchmark_config

@@ -10,7 +10,7 @@ from numbatf.checkpoints.readers import load_variable as load_variable
 from numbatf.checkpoints.state import checkpoints_iterator as checkpoints_iterator
 from numbatf.checkpoints.state import get_checkpoint_state as get_checkpoint_state
 from numbatf.checkpoints.state import latest_checkpoint as latest_checkpoint
-from numbatf.supervision.clusters import ClusterSpec as ClusterSpec
+from numbatf.cluster.specs import ClusterSpec as ClusterSpec
 from numbatf.supervision.coordinator import Coordinator as Coordinator
 from numbatf.train.averages import ExponentialMovingAverage as ExponentialMovingAverage
 BytesList = _in_train.BytesList
