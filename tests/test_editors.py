@@ -15,8 +15,8 @@ def test_the_stubs_are_current_and_every_public_name_has_a_docstring(python):
 @pytest.mark.parametrize(
     ("top", "space", "name"),
     [
-        (numbatf, "tf", "reduce_sum"),
-        (numbatf, "tf.train", "Saver"),
+        (numbatf, "tf.logging", "info"),
+        (numbatf.compat.v2, "tf.bitwise", "invert"),
         (numbatf.compat.v2, "tf.keras.losses", "Huber"),
     ],
 )
