@@ -18,8 +18,9 @@ from numbatf.compiler.state import Cell
 from numbatf.graph import errors
 from numbatf.graph.graph import Graph
 from numbatf.runtime import feeds
-from numbatf.runtime.plan import Frontier, Machine
+from numbatf.runtime.plan import Frontier
 from numbatf.runtime.settings import DeviceAttributes, Settings
+from numbatf.runtime.stage import Machine
 
 Arrays = list[np.ndarray]
 

@@ -15,8 +15,9 @@ from numbatf.compiler.state import Cell
 from numbatf.graph import errors
 from numbatf.graph.tensor import Operation
 from numbatf.runtime import feeds, waiting
-from numbatf.runtime.plan import Frontier, Machine
+from numbatf.runtime.plan import Frontier
 from numbatf.runtime.settings import Settings
+from numbatf.runtime.stage import Machine
 
 T = TypeVar("T")
 Reply = tuple[dict[str, Any], Sequence[np.ndarray]]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from numbatf.formats import messages
+from numbatf.formats.tables import read_varints
 from numbatf.graph import dtypes, literals
 from numbatf.graph.dtypes import DType
 from numbatf.graph.record import Op
@@ -91,15 +92,8 @@ def decode(proto: Any) -> tuple[np.ndarray, DType]:
 
 def _unpack_strings(content: bytes, count: int) -> np.ndarray:
     """The lengths come first, as varints, and then the strings."""
-    lengths: list[int] = []
-    length = shift = start = 0
-    while len(lengths) < count and start < len(content) and shift < 64:
-        byte, start = content[start], start + 1
-        length, shift = length | (byte & 0x7F) << shift, shift + 7
-        if byte < 0x80:
-            lengths.append(length)
-            length = shift = 0
-    if len(lengths) < count or start + sum(lengths) != len(content):
+    lengths, start = read_varints(content, 0, count)
+    if start + sum(lengths) != len(content):
         raise ValueError("The strings of a TensorProto are corrupt")
     array = np.empty(count, object)
     for at, length in enumerate(lengths):

@@ -32,6 +32,17 @@ def pushed(stack: list[T], item: T) -> Iterator[T]:
         pop(stack, item)
 
 
+@contextmanager
+def setting(holder: Any, /, **values: Any) -> Iterator[None]:
+    """Gives some of an object's attributes other values for the length of a block."""
+    outer = {key: getattr(holder, key) for key in values}
+    vars(holder).update(values)
+    try:
+        yield
+    finally:
+        vars(holder).update(outer)
+
+
 def pop(stack: list[T], item: T) -> None:
     """Removes the topmost `item`. An InteractiveSession opened since may lie above it."""
     for at in reversed(range(len(stack))):

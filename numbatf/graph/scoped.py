@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from numbatf.graph import devices
+from numbatf.graph import defaults, devices
 from numbatf.graph.tensor import Operation
 
 ROOT_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
@@ -26,15 +26,7 @@ class Scopes(threading.local):
         self.container = ""
         self.gradient_overrides: dict[str, str] = {}
 
-    @contextmanager
-    def setting(self, **values: Any) -> Iterator[None]:
-        """Gives some of the attributes other values for the length of a block."""
-        outer = {key: getattr(self, key) for key in values}
-        vars(self).update(values)
-        try:
-            yield
-        finally:
-            vars(self).update(outer)
+    setting = defaults.setting
 
 
 class Scoped:

@@ -409,16 +409,3 @@ def constructor_config(obj: Any, omit: Any = ()) -> dict[str, Any]:
             named = key.endswith("activation") and is_built_in(value) and inspect.isfunction(value)
             config[key] = value.__name__ if named else serialize_keras_object(value)
     return config
-
-
-class Configurable:
-    """An object whose config is the arguments of its constructor, kept in attributes."""
-
-    def get_config(self) -> dict[str, Any]:
-        """The arguments that would make an equal object, as plain data."""
-        return constructor_config(self)
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Any:
-        """The object that `get_config` described."""
-        return cls(**config)

@@ -120,3 +120,9 @@ def shape_tensor(shape: Any, name: str = "shape") -> Tensor:
     """A shape as a tensor. An empty list has no dtype of its own."""
     is_empty = isinstance(shape, list | tuple) and not shape
     return ops.convert_to_tensor(shape, dtypes.int32 if is_empty else None, name)
+
+
+def checked(x: Tensor, holds: Any, rule: str) -> Tensor:
+    """`x`, which fails the run unless all of `holds` is true."""
+    with ops.control_dependencies([ops.Assert(ops.reduce_all(holds), [rule, x])]):
+        return ops.identity(x)

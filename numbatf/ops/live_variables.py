@@ -22,8 +22,9 @@ from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ops import state, variables
 from numbatf.ops.variable_options import VariableAggregation, VariableSynchronization
 from numbatf.runtime import executing  # noqa: F401  (it runs the variables' ops)
-from numbatf.runtime.plan import Frontier, aligned_copy
+from numbatf.runtime.plan import Frontier
 from numbatf.runtime.recipes import MACHINE
+from numbatf.runtime.stage import aligned_copy
 
 
 class ResourceVariable(Concrete, variables.Variable):

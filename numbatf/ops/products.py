@@ -23,7 +23,7 @@ def _product_shape(a: Sizes, b: Sizes, swap_a: bool, swap_b: bool) -> Sizes:
     return rows, columns
 
 
-def _swapped(x: ir.Value, swap: bool) -> ir.Value:
+def swapped(x: ir.Value, swap: bool = True) -> ir.Value:
     return ir.transpose(x, [*range(x.rank - 2), x.rank - 1, x.rank - 2]) if swap else x
 
 
@@ -41,7 +41,7 @@ def _(a: Shape, b: Shape, *, transpose_a: bool, transpose_b: bool) -> Shape:
 
 @MATMUL.lowering
 def _(a: ir.Value, b: ir.Value, *, transpose_a: bool, transpose_b: bool) -> ir.Value:
-    return ir.matmul(_swapped(a, transpose_a), _swapped(b, transpose_b))
+    return ir.matmul(swapped(a, transpose_a), swapped(b, transpose_b))
 
 
 BATCH_MATMUL = Op(
@@ -60,7 +60,7 @@ def _(x: Shape, y: Shape, *, adj_x: bool, adj_y: bool) -> Shape:
 @BATCH_MATMUL.lowering
 def _(x: ir.Value, y: ir.Value, *, adj_x: bool, adj_y: bool) -> ir.Value:
     x, y = (complex_math.conjugate(z) if adjoint else z for z, adjoint in ((x, adj_x), (y, adj_y)))
-    return ir.matmul(_swapped(x, adj_x), _swapped(y, adj_y))
+    return ir.matmul(swapped(x, adj_x), swapped(y, adj_y))
 
 
 @MATMUL.gradient

@@ -21,7 +21,8 @@ from numbatf.graph.tensor import Operation, Tensor
 from numbatf.pipelines import queue_ops, readers
 from numbatf.pipelines.lifting import Unliftable, can_loop, lifted, looped
 from numbatf.pipelines.stores import Element
-from numbatf.runtime.plan import Frontier, Machine
+from numbatf.runtime.plan import Frontier
+from numbatf.runtime.stage import Machine
 
 _MOST_BYTES = 1 << 22
 _SMALL = 64  # elements, of a constant that may be a shape or an axis

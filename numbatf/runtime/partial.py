@@ -8,7 +8,8 @@ import numpy as np
 from numbatf.compiler.prune import prune
 from numbatf.graph import errors
 from numbatf.graph.tensor import Operation, Tensor
-from numbatf.runtime.plan import Frontier, Machine
+from numbatf.runtime.plan import Frontier
+from numbatf.runtime.stage import Machine
 
 
 class PartialRun:

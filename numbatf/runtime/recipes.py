@@ -20,7 +20,8 @@ from numbatf.graph.graph import Graph
 from numbatf.graph.record import Op
 from numbatf.graph.tensor import Operation
 from numbatf.ir.views import is_whole
-from numbatf.runtime.plan import Frontier, Machine, Stage
+from numbatf.runtime.plan import Frontier
+from numbatf.runtime.stage import Machine, Stage
 from numbatf_kernels import threads
 
 T = TypeVar("T")

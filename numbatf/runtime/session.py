@@ -17,8 +17,9 @@ from numbatf.graph.graph import Graph, get_default_graph, globally
 from numbatf.graph.tensor import Tensor
 from numbatf.runtime import feeds, fetches, waiting
 from numbatf.runtime.partial import PartialRun
-from numbatf.runtime.plan import Frontier, Machine, Stage, remember
+from numbatf.runtime.plan import Frontier, remember
 from numbatf.runtime.settings import DeviceAttributes, Settings, refuse
+from numbatf.runtime.stage import Machine, Stage
 from numbatf.runtime.tracing import Trace, traced
 
 __all__ = ["InteractiveSession", "Session"]

@@ -60,6 +60,6 @@ def draft_of(path: str) -> Iterator[str]:
 def replacing(path: str) -> Iterator[IO[bytes]]:
     """A new file, which takes the place of `path` only once it has been written whole."""
     with draft_of(path) as draft:
-        with open(draft, "xb") as file:
+        with open(draft, "x+b") as file:
             yield file
         os.replace(draft, path)

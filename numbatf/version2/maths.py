@@ -7,6 +7,7 @@ from numbatf import ops
 from numbatf.graph import dtypes, sizes
 from numbatf.graph.tensor import Tensor
 from numbatf.ops import uneven
+from numbatf.ops.common import checked
 from numbatf.ops.maths import moments
 from numbatf.ops.segmenting import ranking
 from numbatf.ops.sparsity.tensors import SparseTensor
@@ -132,7 +133,7 @@ def counted(values: Any, weights: Any, axis: Any, binary_output: bool) -> tuple[
         if weights is not None:
             weights = ops.reshape(getattr(weights, "flat_values", weights), [-1])
     flat = ops.cast(flat, dtypes.int64)
-    flat = uneven.rows.checked(flat, flat >= 0, "The values must not be negative:")
+    flat = checked(flat, flat >= 0, "The values must not be negative:")
     if axis != -1 or len(values.shape) < 2:
         return flat, weights, ops.zeros_like(flat), None
     sizes.with_rank(values.shape.sizes, 2, "With axis=-1, the values")

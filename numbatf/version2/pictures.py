@@ -5,11 +5,11 @@ from typing import Any
 from numbatf import ops
 from numbatf.graph import dtypes
 from numbatf.graph.tensor import Tensor
+from numbatf.ops.common import checked
 from numbatf.ops.pictures import boxes as boxing
 from numbatf.ops.pictures import codecs, colours, depths, framing, measures, regions, suppression
 from numbatf.ops.randoms import seeds
 from numbatf.ops.sampling.stateless import stateless_uniform
-from numbatf.ops.uneven.rows import checked
 from numbatf.version2.common import Name, only
 
 
@@ -170,9 +170,7 @@ def stateless_random_jpeg_quality(
     image: Any, min_jpeg_quality: int, max_jpeg_quality: int, seed: Any
 ) -> Tensor:
     """`random_jpeg_quality`, as a pure function of a seed of two integers."""
-    low, high = min_jpeg_quality, max_jpeg_quality
-    if not 0 <= low < high <= 100:
-        raise ValueError(f"The qualities must be a range within 0 to 100, not {low} to {high}")
+    low, high = colours.quality_range(min_jpeg_quality, max_jpeg_quality)
     return colours.adjust_jpeg_quality(image, stateless_uniform([], seed, low, high, dtypes.int32))
 
 

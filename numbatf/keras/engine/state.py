@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
@@ -57,15 +58,7 @@ class Calls(threading.local):
 calls = Calls()
 
 
-@contextmanager
-def setting(**values: Any) -> Iterator[None]:
-    """Gives attributes of `calls` other values for the length of a block."""
-    outer = {key: getattr(calls, key) for key in values}
-    vars(calls).update(values)
-    try:
-        yield
-    finally:
-        vars(calls).update(outer)
+setting = functools.partial(defaults.setting, calls)
 
 
 def in_graph_mode() -> bool:

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import h5py
@@ -19,14 +19,10 @@ def corrupt(path: str, cause: Any) -> CorruptFileError:
     return CorruptFileError(None, None, f"Cannot read {path}: {cause}")
 
 
-@contextmanager
-def replacing(path: str) -> Iterator[Any]:
-    """A new file that can be read back too. It takes the place of `path` once it is whole."""
+def replacing(path: str) -> AbstractContextManager[Any]:
+    """A new file, in a folder that may be new too. It takes the place of `path` once whole."""
     files.makedirs(os.path.dirname(path) or os.curdir)
-    with disk.draft_of(path) as draft:
-        with open(draft, "x+b") as file:
-            yield file
-        os.replace(draft, path)
+    return disk.replacing(path)
 
 
 @contextmanager

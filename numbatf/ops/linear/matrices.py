@@ -13,6 +13,7 @@ from numbatf.graph.shapes import dimension_value
 from numbatf.graph.sizes import Shape, Size
 from numbatf.graph.tensor import Tensor
 from numbatf.ir import complex_math
+from numbatf.ops import products
 from numbatf.ops.common import shape_tensor
 from numbatf_kernels.cpu import small_matrices
 
@@ -46,7 +47,7 @@ def square_shape(shape: Shape) -> Shape:
 
 def swapped(x: ir.Value, conjugate: bool = False) -> ir.Value:
     x = complex_math.conjugate(x) if conjugate else x
-    return ir.transpose(x, [*range(x.rank - 2), x.rank - 1, x.rank - 2])
+    return products.swapped(x)
 
 
 def each_matrix(
@@ -107,10 +108,6 @@ def eye(
         if num_columns is None:
             return ops.matrix_diag(ones)
         return ops.matrix_set_diag(ops.zeros(whole, dtype), ones)
-
-
-def eye_like(x: Tensor) -> Tensor:
-    return ops.matrix_set_diag(ops.zeros_like(x), ops.ones_like(ops.matrix_diag_part(x)))
 
 
 def matrix_transpose(a: Any, name: str = "matrix_transpose", conjugate: bool = False) -> Tensor:

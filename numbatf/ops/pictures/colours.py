@@ -247,13 +247,17 @@ def random_saturation(image: Any, lower: float, upper: float, seed: int | None =
     return adjust_saturation(image, _between(lower, upper, seed))
 
 
+def quality_range(low: int, high: int) -> tuple[int, int]:
+    if not 0 <= low < high <= 100:
+        raise ValueError(f"the qualities must be a range within 0 to 100, not {low} to {high}")
+    return low, high
+
+
 def random_jpeg_quality(
     image: Any, min_jpeg_quality: int, max_jpeg_quality: int, seed: int | None = None
 ) -> Tensor:
     """`adjust_jpeg_quality`, at a quality from the least up to the most."""
-    low, high = min_jpeg_quality, max_jpeg_quality
-    if not 0 <= low < high <= 100:
-        raise ValueError(f"the qualities must be a range within 0 to 100, not {low} to {high}")
+    low, high = quality_range(min_jpeg_quality, max_jpeg_quality)
     return adjust_jpeg_quality(image, ops.random_uniform([], low, high, dtypes.int32, seed))
 
 

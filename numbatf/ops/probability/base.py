@@ -12,7 +12,7 @@ from numbatf import ops
 from numbatf.graph import dtypes
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Tensor
-from numbatf.ops.common import shape_tensor
+from numbatf.ops.common import checked, shape_tensor
 
 
 class ReparameterizationType(NamedTuple):
@@ -168,10 +168,7 @@ class Distribution:
 
     def _checked(self, x: Tensor, holds: Tensor, rule: str, always: bool = False) -> Tensor:
         """x, which with validate_args fails the run unless all of `holds` is true."""
-        if not always and not self.validate_args:
-            return x
-        with ops.control_dependencies([ops.Assert(ops.reduce_all(holds), [rule, x])]):
-            return ops.identity(x)
+        return checked(x, holds, rule) if always or self.validate_args else x
 
     def _scope(self, name: str) -> ops.name_scope:
         return ops.name_scope(f"{self.name}{name}")

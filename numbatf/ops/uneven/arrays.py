@@ -5,6 +5,7 @@ from typing import Any
 
 from numbatf import ops
 from numbatf.graph import dtypes, sizes
+from numbatf.ops.common import checked
 from numbatf.ops.uneven import rows, slicing
 from numbatf.ops.uneven.converting import ragged
 from numbatf.ops.uneven.slicing import count, take
@@ -49,10 +50,10 @@ def concat(values: Sequence[Any], axis: int) -> Any:
     rule = f"To be joined along axis {axis}, the tensors need the same rows. The sizes are"
     if axis > 1:
         splits = ops.stack([x.row_splits for x in parts])
-        splits = rows.checked(splits, ops.equal(splits, splits[0]), rule)[0]
+        splits = checked(splits, ops.equal(splits, splits[0]), rule)[0]
         inner = concat([x.values for x in parts], axis - 1)
         return RaggedTensor(inner, splits, parts[0].uniform_row_length)
-    height = rows.checked(heights, ops.equal(heights, heights[0]), rule)[0]
+    height = checked(heights, ops.equal(heights, heights[0]), rule)[0]
     order = ops.transpose(ops.reshape(ops.range(height * len(parts)), [len(parts), -1]))
     interleaved = take(concat(parts, 0), ops.reshape(order, [-1]))
     return RaggedTensor(interleaved.values, interleaved.row_splits[:: len(parts)])
@@ -76,7 +77,7 @@ def _squeezed(x: Any, axis: int) -> Any:
     if axis > 1:
         return x.with_values(_squeezed(x.values, axis - 1))
     lengths = x.row_lengths(axis)
-    check = rows.checked(lengths, ops.equal(lengths, 1), "A squeezed axis has the sizes")
+    check = checked(lengths, ops.equal(lengths, 1), "A squeezed axis has the sizes")
     with ops.control_dependencies([check]):
         return take(x.values, ops.range(count(x.values)))
 
@@ -131,7 +132,7 @@ def boolean_mask(data: Any, mask: Any, name: str | None = None) -> Any:
             return take(x, ops.where(mask)[:, 0])
         x, mask = ragged(x), ragged(mask)
         rule = "The mask's rows must be as long as the data's, whose splits are"
-        splits = rows.checked(x.row_splits, ops.equal(x.row_splits, mask.row_splits), rule)
+        splits = checked(x.row_splits, ops.equal(x.row_splits, mask.row_splits), rule)
         if mask.shape.rank == 2:
             splits = ops.gather(rows.splits_of(ops.cast(mask.values, dtypes.int64)), splits)
         return RaggedTensor(boolean_mask(x.values, mask.values), splits)
@@ -149,7 +150,7 @@ def stack_dynamic_partitions(
         x, ids = merged(x, 0, last), ops.cast(merged(ids, 0, last), dtypes.int64)
         x.shape[:1].assert_is_compatible_with(ids.shape)
         inside = (ids >= 0) & (ids < ops.cast(num_partitions, dtypes.int64))
-        ids = rows.checked(ids, inside, "Each partition must be below num_partitions:")
+        ids = checked(ids, inside, "Each partition must be below num_partitions:")
         order = ops.argsort(ids, stable=True)
         return RaggedTensor.from_value_rowids(
             take(x, order), ops.gather(ids, order), num_partitions

@@ -8,7 +8,7 @@ import numpy as np
 from numbatf import ops
 from numbatf.graph import dtypes
 from numbatf.graph.tensor import Tensor
-from numbatf.ops.uneven import rows
+from numbatf.ops.common import checked
 from numbatf.ops.uneven.converting import ragged
 from numbatf.ops.uneven.slicing import count, take, with_outer_axis
 from numbatf.ops.uneven.tensors import RaggedTensor, RaggedTensorValue, as_ragged_or_dense
@@ -61,7 +61,7 @@ def _common(sizes: Tensor) -> Tensor:
     """The size that these broadcast to."""
     size = abs(ops.reduce_max(ops.where_v2(ops.equal(sizes, 1), -sizes, sizes)))
     fits = ops.equal(sizes, 1) | ops.equal(sizes, size)
-    with ops.control_dependencies([rows.checked(sizes, fits, _MISMATCH)]):
+    with ops.control_dependencies([checked(sizes, fits, _MISMATCH)]):
         return ops.identity(size)
 
 
@@ -87,7 +87,7 @@ def _spread(x: RaggedTensor, frame: RaggedTensor) -> Any:
     lengths, width = x.row_lengths(), x.uniform_row_length
     repeats = ops.constant(False) if width is None else ops.equal(width, 1)
     fits = repeats | ops.equal(lengths, frame.row_lengths())
-    with ops.control_dependencies([rows.checked(lengths, fits, _MISMATCH)]):
+    with ops.control_dependencies([checked(lengths, fits, _MISMATCH)]):
         ids = frame.value_rowids()
         places = ops.where_v2(repeats, ids, ops.range(ops.size(ids, out_type=ids.dtype)))
     return take(x.values, places)

@@ -9,6 +9,7 @@ from numbatf.graph import behaviour, dtypes, sizes
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import Tensor
 from numbatf.ops import uneven
+from numbatf.ops.common import checked
 from numbatf.ops.sparsity.tensors import SparseTensor, as_sparse
 from numbatf.ops.text.joins import unsorted_segment_join
 from numbatf.ops.uneven import rows
@@ -78,7 +79,7 @@ def from_sparse(sparse: Any, splits_dtype: Any) -> RaggedTensor:
     result = RaggedTensor.from_value_rowids(x.values, ids, x.dense_shape[0])
     holds = ops.equal(result._columns(), x.indices[:, 1])
     rule = "The sparse tensor is not ragged to the right. Its splits are"
-    return RaggedTensor(result.values, rows.checked(result.row_splits, holds, rule))
+    return RaggedTensor(result.values, checked(result.row_splits, holds, rule))
 
 
 def to_dense(x: RaggedTensor, default: Any, shape: Any = None) -> Tensor:

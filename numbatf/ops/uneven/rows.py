@@ -20,12 +20,6 @@ def index_vector(value: Any, name: str) -> Tensor:
     return vector
 
 
-def checked(vector: Tensor, holds: Tensor, rule: str) -> Tensor:
-    """The vector, which fails the run unless all of `holds` is true."""
-    with ops.control_dependencies([ops.Assert(ops.reduce_all(holds), [rule, vector])]):
-        return ops.identity(vector)
-
-
 def splits_of(lengths: Tensor) -> Tensor:
     return ops.concat([[0], ops.cumsum(lengths)], 0)
 

@@ -5,6 +5,7 @@ from typing import Any
 from numbatf import ops
 from numbatf.graph import dtypes
 from numbatf.graph.tensor import Tensor
+from numbatf.ops.common import checked
 from numbatf.ops.uneven import rows
 from numbatf.ops.uneven.converting import dense_if_uniform, ragged
 from numbatf.ops.uneven.tensors import RaggedTensor
@@ -134,7 +135,7 @@ def _from_each_row(params: RaggedTensor, indices: Any) -> Any:
         flat = indices.flat_values
     flat = ops.cast(flat, dtypes.int64)
     inside = (flat >= 0) & (flat < ops.gather(params.row_lengths(), owners))
-    flat = rows.checked(flat, inside, "An index is past the end of its row. The indices are")
+    flat = checked(flat, inside, "An index is past the end of its row. The indices are")
     picked = take(params.values, flat + ops.gather(params.row_starts(), owners))
     return indices.with_flat_values(picked) if isinstance(indices, RaggedTensor) else picked
 

@@ -16,6 +16,7 @@ from numbatf.graph.dtypes import DType
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.tensor import OPERATORS, Operation, Tensor, is_own
 from numbatf.ops import uneven
+from numbatf.ops.common import checked
 from numbatf.ops.sparsity.tensors import SparseTensor
 from numbatf.ops.uneven import rows
 
@@ -144,7 +145,7 @@ class RaggedTensor(_Nested):
                 rising = ops.reduce_all(splits[1:] >= splits[:-1])
                 holds = rising & ops.equal(splits[0], 0) & ops.equal(splits[-1], count)
                 rule = "row_splits must rise from 0 to the number of values:"
-                splits = rows.checked(splits, holds, rule)
+                splits = checked(splits, holds, rule)
             return cls(values, splits)
 
     @classmethod
@@ -180,7 +181,7 @@ class RaggedTensor(_Nested):
     ) -> RaggedTensor:
         ids = rows.index_vector(value_rowids, "value_rowids")
         if validate:
-            ids = rows.checked(ids, ids[1:] >= ids[:-1], "value_rowids must not fall:")
+            ids = checked(ids, ids[1:] >= ids[:-1], "value_rowids must not fall:")
         splits = rows.segment_ids_to_row_splits(ids, nrows)
         return cls.from_row_splits(values, splits, name, validate)
 
