@@ -182,3 +182,35 @@ def test_a_branch_can_set_a_nonlocal_name():
         return x
 
     assert [function(tf.constant(x)).numpy() for x in (1, -1)] == [3, -1]
+
+
+@tf.custom_gradient
+def _doubling_the_gradient(x):
+    return x * x, lambda dy: dy * 4 * x
+
+
+def _loops_as_told(w, x, count):
+    for _ in tf.range(count):
+        x = x * w[0]
+    return x
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda w, x, count: _doubling_the_gradient(w * x),
+        lambda w, x, count: tf.py_function(tf.square, [w * x], tf.float32),
+        lambda w, x, count: tf.gather(w, [count % 2]) * x,
+        _loops_as_told,
+    ],
+    ids=["custom", "py_function", "gather", "loop"],
+)
+def test_a_replay_through_a_function_gives_the_eager_gradients(body):
+    w, function = tf.Variable([1.5, 0.5]), tf.function(body)
+    for at in range(12):
+        found = []
+        for call in body, function:
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(call(w, tf.constant([1.0, at]), tf.constant(1 + at % 3)))
+            found.append(tf.convert_to_tensor(tape.gradient(loss, w)))
+        np.testing.assert_allclose(*found, 1e-6)
