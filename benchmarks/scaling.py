@@ -97,6 +97,7 @@ def _steps_a_second(python: Path | str, library: str, hidden: int) -> float:
 
 
 def main() -> None:
+    """The command line."""
     parser = argparse.ArgumentParser("python -m benchmarks.scaling", description=__doc__)
     parser.add_argument("layout", choices=("ranks", "servers", "rank"))
     parser.add_argument("--tensorflow", metavar="PYTHON", help="a Python with TensorFlow 1.15")

@@ -256,3 +256,38 @@ def test_a_supervisor_that_is_not_chief_waits_for_the_model():
     with pytest.raises(tf.errors.DeadlineExceededError, match="not initialized: Variable"):
         target = tf.train.Server.create_local_server().target
         tf.train.MonitoredTrainingSession(target, False, max_wait_secs=0)
+
+
+def test_a_supervisor_runs_the_chiefs_part_of_synchronous_training():
+    (worker,), _ = tf.test.create_local_cluster(1, 1)
+    with tf.device(tf.train.replica_device_setter(1)):
+        value, step = tf.Variable([0.0, 0.0]), tf.train.get_or_create_global_step()
+        optimizer = tf.train.SyncReplicasOptimizer(tf.train.GradientDescentOptimizer(1), 1)
+        train = optimizer.minimize(tf.reduce_sum(value), step)
+        tokens = optimizer.get_init_tokens_op(0)
+    supervisor = tf.train.Supervisor(
+        local_init_op=optimizer.chief_init_op,
+        ready_for_local_init_op=optimizer.ready_for_local_init_op,
+    )
+    with supervisor.managed_session(worker.target, PATIENT) as session:
+        session.run(tokens)
+        supervisor.start_queue_runners(session, [optimizer.get_chief_queue_runner()])
+        assert [session.run(train) for _ in range(3)] == [1, 2, 3]
+        assert session.run(value).tolist() == [-3, -3]
+
+
+def test_writes_on_several_tasks_keep_their_order():
+    (worker,), _ = tf.test.create_local_cluster(1, 2)
+    with tf.device(tf.train.replica_device_setter(2)):
+        a, b = tf.Variable([1.0, 2.0]), tf.Variable([3.0, 4.0])
+        before, raised = a * b, tf.assign_add(a, b)
+        with tf.control_dependencies([tf.assign(b, raised * 2)]):
+            lowered = tf.assign_sub(raised, [1.0, 1.0])
+        with tf.control_dependencies([lowered]):
+            after = a + b
+    # By its number, the worker is reached over the network, as from another process.
+    for target in worker.target, worker.target.replace("localhost", "127.0.0.1"):
+        with tf.Session(target) as session:
+            session.run(tf.global_variables_initializer())
+            found = session.run([before, after, a])
+            np.testing.assert_array_equal(found, [[3, 8], [11, 17], [3, 5]])

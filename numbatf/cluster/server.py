@@ -1,5 +1,6 @@
 """Server: a task that listens on its address in the cluster."""
 
+import atexit
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
@@ -155,7 +156,7 @@ class Server:
         """Stops serving, and frees the port and the variables. TensorFlow has no such method."""
         if running.get(self.target) is self:
             del running[self.target]
-        self._server.stop(None).wait()
+        self._server.stop(None).wait(network.patience())
         self._task.reset(None)
         self._stopped.set()
 
@@ -163,6 +164,13 @@ class Server:
     def create_local_server(config: Any = None, start: bool = True) -> "Server":
         """A cluster of one task, on loopback."""
         return Server({"localhost": ["localhost:0"]}, config=config, start=start)
+
+
+@atexit.register
+def _stop_all() -> None:
+    """gRPC's threads must not be at work while Python shuts down."""
+    for each in list(running.values()):
+        each.stop()
 
 
 def create_local_cluster(

@@ -1,5 +1,6 @@
 """A task: the variables and queues that live on it, and what it does for its clients."""
 
+import functools
 import itertools
 import secrets
 import threading
@@ -11,7 +12,7 @@ import numpy as np
 from numbatf.cluster import pieces, wire
 from numbatf.cluster.specs import ClusterSpec
 from numbatf.compiler.prune import prune
-from numbatf.compiler.state import Cell
+from numbatf.compiler.state import Cell, Effects, Ref
 from numbatf.graph import errors
 from numbatf.graph.tensor import Operation
 from numbatf.runtime import feeds, waiting
@@ -41,7 +42,7 @@ class Tenant(Machine):
     def __init__(self, task: "Task", settings: Settings, is_remote: bool) -> None:
         super().__init__(settings)
         self._task, self._is_remote, self.update_lock = task, is_remote, task.update_lock
-        self.pieces: dict[int, Frontier] = {}
+        self.pieces: dict[int, _Learnt] = {}
         self.was_reset = False
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -128,8 +129,7 @@ class Task:
                 for number in request["forget"]:
                     tenant.pieces.pop(number, None)
                 built, number = pieces.Reader(request["piece"], arrays), next(self._numbers)
-                needs = prune([*built.targets, *built.outputs], set(built.inputs))
-                tenant.pieces[number] = _Piece(*needs, built.outputs, built.inputs)
+                tenant.pieces[number] = _Learnt(built, tenant)
                 return {"piece": number}, ()
             case "reset":
                 self.reset(request["containers"])
@@ -137,14 +137,9 @@ class Task:
         raise ValueError(f"there is no request {request['do']!r}")
 
     def _run(self, tenant: Tenant, request: Any, arrays: list[np.ndarray]) -> list[np.ndarray]:
-        piece = tenant.pieces[request["piece"]]
-        for at, (tensor, array) in enumerate(zip(piece.live, arrays, strict=True)):
-            # Quantized types travel as the integers that they are stored in.
-            if array.dtype != tensor.dtype.storage:
-                raise ValueError(f"input {at} is {array.dtype}, not {tensor.dtype.name}")
         try:
             with waiting.timeout(int(request["timeout"])):
-                return piece.run(tenant, arrays)
+                return tenant.pieces[request["piece"]].run(tenant, arrays)
         except errors.CancelledError:
             if tenant.was_reset:
                 raise self.aborted() from None
@@ -156,3 +151,29 @@ class _Piece(Frontier):
         for tensor, array in zip(self.live, arrays, strict=True):
             feeds.check_shape(tensor, array)
         return super().plan(machine, arrays)
+
+
+class _Learnt:
+    """A piece that is ready to run. A variable goes into the reply straight from its own array."""
+
+    def __init__(self, built: pieces.Reader, tenant: Tenant) -> None:
+        self._cells = [
+            tenant.get(y.op, functools.partial(Cell, y.op)) if y.op.type == "VariableV2" else None
+            for y in built.outputs
+        ]
+        computed = [y for y, cell in zip(built.outputs, self._cells, strict=True) if cell is None]
+        self.ops, used = prune([*built.targets, *computed], set(built.inputs))
+        self._frontier = _Piece(self.ops, used, computed, built.inputs)
+
+    def run(self, tenant: Tenant, arrays: list[np.ndarray]) -> list[np.ndarray]:
+        for at, (tensor, array) in enumerate(zip(self._frontier.live, arrays, strict=True)):
+            if array.dtype != tensor.dtype.storage:
+                raise ValueError(f"input {at} is {array.dtype}, not {tensor.dtype.name}")
+        computed = iter(self._frontier.run(tenant, arrays))
+        return [next(computed) if cell is None else _array_of(cell) for cell in self._cells]
+
+
+def _array_of(cell: Cell) -> Any:
+    if cell.array is None:
+        Ref(cell, Effects(), cell.op).read()  # which says what to do about it
+    return cell.settle()

@@ -69,7 +69,7 @@ def each_of(value: Any, count: int) -> list[Any]:
 
 def added(values: Sequence[Any]) -> Any:
     """The sum of tensors, or of IndexedSlices, which stays sparse. That of Nones is None."""
-    given = [ops.convert_to_tensor_or_indexed_slices(x) for x in values if x is not None]
+    given: list[Any] = [ops.convert_to_tensor_or_indexed_slices(x) for x in values if x is not None]
     if len(given) < 2:
         return next(iter(given), None)
     if all(isinstance(x, ops.IndexedSlices) for x in given):
@@ -88,7 +88,7 @@ def joined(values: Sequence[Any], axis: int, across_ranks: bool) -> Any:
     """The tensors end to end, and then those of all ranks."""
     if any(isinstance(x, ops.IndexedSlices) for x in values):
         raise NotImplementedError("gather does not support IndexedSlices")
-    whole = ops.concat(list(values), axis) if len(values) > 1 else ops.identity(values[0])
+    whole: Any = ops.concat(list(values), axis) if len(values) > 1 else ops.identity(values[0])
     if not across_ranks:
         return whole
     if not axis:

@@ -65,9 +65,10 @@ def DistributedOptimizer(
     combine = _combining(compression, sparse_as_dense, op, gradient_predivide_factor)
     if isinstance(optimizer, Optimizer):
         return _Averaging(optimizer, name, combine)
-    if not hasattr(optimizer, "gradient_aggregator"):
+    inner = getattr(optimizer, "inner_optimizer", optimizer)
+    if not hasattr(inner, "gradient_aggregator"):
         raise ValueError(f"{optimizer!r} is neither a tf.train nor a Keras optimizer")
-    optimizer.gradient_aggregator = lambda pairs: _for_pairs(combine, pairs)
+    inner.gradient_aggregator = lambda pairs: _for_pairs(combine, pairs)
     return optimizer
 
 

@@ -22,7 +22,8 @@ class _Total:
     def __init__(self, op: Operation) -> None:
         self.shape = TensorShape(op.attrs["shape"]).sizes
         self.averages = op.attrs["reduction_type"] == "MEAN"
-        self.step = self.count = 0
+        self.step: int = 0
+        self.count: int = 0
         self.parts: list[Any] = []
         self.changed = threading.Condition()
 

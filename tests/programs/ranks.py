@@ -103,12 +103,39 @@ def check_keras():
     close([warmup.model.history.history["lr"]], [[0.01 * (1 + SIZE) / 2 / SIZE, 0.01]])
 
 
+def check_custom_step():
+    strategy = tf.distribute.MultiWorkerMirroredStrategy()
+    with strategy.scope():
+        weight, mean = tf.Variable(float(RANK)), tf.keras.metrics.Mean()
+        optimizer = tf.keras.optimizers.SGD(1.0)
+
+    @tf.function
+    def step():
+        x = tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.float32)
+        mean.update_state(x)
+        optimizer.apply_gradients([(x, weight)])
+
+    strategy.run(step)
+    same([weight, mean.result()], [-sum(range(SIZE)), (SIZE - 1) / 2])
+    scaling = tf.keras.mixed_precision.LossScaleOptimizer(tf.keras.optimizers.SGD(1.0))
+    hvd.DistributedOptimizer(scaling).apply_gradients(
+        [(tf.constant([1, np.inf][RANK > 0], tf.float32), weight)]
+    )
+    same(weight, -sum(range(SIZE)))
+
+
 def check_all():
     assert threads.available() <= max(os.cpu_count() // hvd.local_size(), 1)
     check_graphs()
     with v2_behavior():
-        check_collectives()
         check_keras()
+    check_eager()
+
+
+def check_eager():
+    with v2_behavior():
+        check_collectives()
+        check_custom_step()
 
 
 def check_leaving():

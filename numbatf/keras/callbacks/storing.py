@@ -21,6 +21,11 @@ def _checked_frequency(save_freq: Any) -> Any:
     return save_freq
 
 
+def _is_chief(model: Any) -> bool:
+    """A strategy's workers all have the same weights, so only the first writes them."""
+    return not getattr(getattr(model, "_distribution_strategy", None), "_rank", 0)
+
+
 class ModelCheckpoint(Monitor):
     """Saves the model or its weights. `filepath` may name `epoch`, `batch` and the logs."""
 
@@ -89,6 +94,8 @@ class ModelCheckpoint(Monitor):
                 return
             news = f"{self.monitor} improved from {self.best:.5f} to {value:.5f}, "
             self.best = value
+        if not _is_chief(self.model):
+            return
         self._say(epoch, f"{news}saving model to {path}")
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         save = self.model.save_weights if self.save_weights_only else self.model.save
@@ -127,12 +134,16 @@ class BackupAndRestore(Callback):
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self._batches += 1
         if self.save_freq != "epoch" and not self._batches % self.save_freq:
-            self._manager.save()
+            self._save()
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._epoch.assign(epoch + 1)
-        self._manager.save()
+        self._save()
+
+    def _save(self) -> None:
+        if _is_chief(self.model):
+            self._manager.save()
 
     def on_train_end(self, logs: Any = None) -> None:
-        if self.delete_checkpoint:
+        if self.delete_checkpoint and _is_chief(self.model):
             shutil.rmtree(self._folder, ignore_errors=True)

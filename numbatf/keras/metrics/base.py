@@ -90,7 +90,7 @@ class Metric(Fusing):
         # As in TensorFlow, no collection has it: a Saver or an initializer of all would miss it.
         with ops.init_scope(), ops.name_scope(""):
             value = start(() if shape is None else shape, kind)
-            options = {
+            options: dict[str, Any] = {
                 "use_resource": True,
                 "aggregation": aggregation or ops.VariableAggregation.SUM,
             }

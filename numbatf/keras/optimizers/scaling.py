@@ -96,18 +96,28 @@ class LossScaleOptimizer(Optimizer):
             super().get_gradients(self.get_scaled_loss(loss), params)
         )
 
-    def apply_gradients(self, grads_and_vars: Iterable[Any], *args: Any, **kwargs: Any) -> Any:
+    def apply_gradients(
+        self,
+        grads_and_vars: Iterable[Any],
+        name: str | None = None,
+        skip_gradients_aggregation: bool = False,
+        experimental_aggregate_gradients: bool = True,
+    ) -> Any:
         inner, pairs = self.inner_optimizer, list(grads_and_vars)
+        options = name, skip_gradients_aggregation, experimental_aggregate_gradients
         if replicas.has_peers():
-            return self._step_for_all(LossScaleOptimizer.apply_gradients, pairs, *args, **kwargs)
+            return self._step_for_all(LossScaleOptimizer.apply_gradients, pairs, *options)
         if not self.dynamic:
-            return inner.apply_gradients(pairs, *args, **kwargs)
+            return inner.apply_gradients(pairs, *options)
+        # All ranks must agree on whether to skip the step.
+        if experimental_aggregate_gradients and not skip_gradients_aggregation:
+            pairs = inner.aggregate_gradients(pairs)
         inner._include([variable for _, variable in pairs])
         given = (getattr(grad, "values", grad) for grad, _ in inner._with_gradients(pairs))
         is_good = ops.reduce_all([ops.reduce_all(ops.is_finite(grad)) for grad in given])
 
         def stepped() -> Tensor:
-            with after(inner.apply_gradients(pairs, *args, **kwargs)):
+            with after(inner.apply_gradients(pairs, name, True)):
                 return ops.identity(is_good)
 
         def skipped() -> Tensor:
