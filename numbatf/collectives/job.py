@@ -17,7 +17,7 @@ from numbatf_kernels import collectives as kernels
 from numbatf_kernels import memory, threads
 
 _SIZES = "PMI_SIZE", "OMPI_COMM_WORLD_SIZE"
-_SLOT_BYTES = 2**19
+_SLOT_BYTES, _SHARED_BYTES = 2**21, 2**24  # the most for each rank, and for all
 _MOST_ITEMS = 2**31 - 1  # MPI counts in C ints
 
 
@@ -54,7 +54,8 @@ class Job(Alone):
         return memory.address(self.ledger) + 8 * kernels.FAREWELL
 
     def _shared_memory(self, nearby: Any) -> np.ndarray:
-        pitch = _SLOT_BYTES + kernels.HEADER_BYTES
+        room = min(_SLOT_BYTES, memory.round_up(_SHARED_BYTES // self.size, memory.CACHE_LINE))
+        pitch = room + kernels.HEADER_BYTES
         total = pitch * self.size
         wanted = 0 if self.rank else total + memory.CACHE_LINE
         self._window = self.mpi.Win.Allocate_shared(wanted, comm=nearby)

@@ -62,6 +62,8 @@ def check_graphs():
 
 def check_collectives():
     total = SIZE * (SIZE + 1) // 2
+    long = np.arange(600_001, dtype="float32")  # more than goes through shared memory at once
+    same(hvd.allreduce(long * (RANK + 1), op=hvd.Sum), long * total)
     same(hvd.allreduce(np.int32([RANK + 1]), op=hvd.Sum), [total])
     same(hvd.allreduce(RANK + 1.0, compression=hvd.Compression.fp16), total / SIZE)
     same(hvd.allreduce(RANK, op=hvd.Max), SIZE - 1)
