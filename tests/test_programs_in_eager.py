@@ -214,3 +214,18 @@ def test_a_replay_through_a_function_gives_the_eager_gradients(body):
                 loss = tf.reduce_sum(call(w, tf.constant([1.0, at]), tf.constant(1 + at % 3)))
             found.append(tf.convert_to_tensor(tape.gradient(loss, w)))
         np.testing.assert_allclose(*found, 1e-6)
+
+
+def test_a_method_that_only_a_training_step_has_called_is_saved(tmp_path):
+    class Scale(tf.Module):
+        def __init__(self):
+            self.w = tf.Variable(3.0)
+
+        @tf.function
+        def __call__(self, x, training=False):
+            return x * self.w
+
+    model = Scale()
+    tf.function(lambda x: model(x, training=True))(tf.ones([2]))
+    tf.saved_model.save(model, tmp_path)
+    assert tf.saved_model.load(tmp_path)(tf.ones([2]), training=True).numpy().tolist() == [3, 3]

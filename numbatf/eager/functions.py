@@ -17,6 +17,7 @@ from numbatf.eager.concrete_functions import ConcreteFunction, as_result
 from numbatf.graph import nest, replicas, sizes
 from numbatf.graph.graph import get_default_graph, outermost
 from numbatf.graph.specs import TensorSpec
+from numbatf.graph.tensor import Tensor
 from numbatf.runtime.plan import remember
 from numbatf.support import logs
 
@@ -71,6 +72,7 @@ class Function:
         self._traced_at: list[int] = []
         self._has_warned = False
         self._takes_sparse = False
+        self._inlined_calls: list[Any] = []
 
     def __get__(self, instance: Any, owner: type | None = None) -> Function:
         """As a method, each object has its own traces."""
@@ -87,7 +89,10 @@ class Function:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         graph = get_default_graph()
         if graph.is_eager:
-            if _run_eagerly or replicas.has_peers():
+            if _run_eagerly:
+                return self.python_function(*args, **kwargs)
+            if replicas.has_peers():
+                self._note_inlined(*self._bound(args, kwargs))
                 return self.python_function(*args, **kwargs)
         elif graph.orders_effects or replicas.has_peers():
             return self._inlined(*self._bound(args, kwargs))
@@ -232,6 +237,7 @@ class Function:
         tensors: list[Any] = []
         if self.input_signature is None:
             arguments.key_of((args, kwargs), tensors)
+            self._note_inlined(args, kwargs)
         else:
             tensors = self._fitted(args, kwargs)
             args, kwargs = self._bound(self.input_signature, {})
@@ -239,6 +245,23 @@ class Function:
         own = iter([graph.own(x) if x.graph.is_eager else x for x in tensors])
         args, kwargs = arguments.substituted((args, kwargs), own.__next__)
         return nest.map_structure(as_result, self._build(*args, **kwargs), expand_composites=True)
+
+    def _note_inlined(self, args: Any, kwargs: dict[str, Any]) -> None:
+        """Keeps what a call that makes no trace is like, if it takes only tensors and constants."""
+        leaves = nest.flatten((args, kwargs))
+        if all(isinstance(x, Tensor | int | float | str | None) for x in leaves):
+            specs = [TensorSpec(x.shape, x.dtype) if isinstance(x, Tensor) else x for x in leaves]
+            call = nest.pack_sequence_as((args, kwargs), specs)
+            if len(self._inlined_calls) < _AMONG and call not in self._inlined_calls:
+                self._inlined_calls.append(call)
+
+    def _trace_inlined_calls(self) -> None:
+        """Gives a SavedModel something to keep of a function that only others have called."""
+        for args, kwargs in () if self._traces else self._inlined_calls:
+            try:
+                self.get_concrete_function(*args, **kwargs)
+            except (TypeError, ValueError) as error:  # it may use its caller's tensors
+                logs.warning(f"{self.name} cannot be traced by itself, and is not saved: {error}")
 
     def __deepcopy__(self, memo: Any) -> Function:
         return self

@@ -110,6 +110,8 @@ class Export:
         for function in [*found.values(), *self._attributes(value).values()]:
             if signatures.can_serve(function) and isinstance(function, Function):
                 function.get_concrete_function()
+            elif isinstance(function, Function):
+                function._trace_inlined_calls()
         return found | self._attributes(value)
 
     def _attributes(self, value: Any) -> dict[str, Any]:
