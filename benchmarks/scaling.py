@@ -23,7 +23,7 @@ _ENVIRONMENT = {
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "UCX_TLS": "self,sm",
 }
-_STEPS = 60
+_STEPS = 25
 
 
 def _one_rank() -> None:
