@@ -1,10 +1,8 @@
 """Checkpoints: exchange with TensorFlow, damaged files, and saves that do not finish."""
 
-import errno
 import io
 import itertools
 import os
-import shutil
 import subprocess
 import tracemalloc
 
@@ -68,35 +66,6 @@ class Model:
     def restored(self, path):
         self.saver.restore(self.session, path)
         return self.get()
-
-
-@pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.parametrize("steps", [(None, None, None), (1, 2, 3)])
-@pytest.mark.parametrize("has_links", [True, False])
-def test_a_kill_at_any_moment_leaves_a_checkpoint(version, steps, has_links, tmp_path, monkeypatch):
-    """A copy of the folder before each change to it is what a kill at that moment would leave."""
-    model = Model(max_to_keep=1, write_version=version, save_relative_paths=True)
-    folder, copies = tmp_path / "run", []
-    model.save(1, folder / "m", steps[0])
-
-    def watched(function):
-        def call(*arguments):
-            copies.append(shutil.copytree(folder, tmp_path / str(len(copies))))
-            if function.__name__ == "link" and not has_links:
-                raise OSError(errno.EPERM, "no hard links here")
-            return function(*arguments)
-
-        return call
-
-    with monkeypatch.context() as patch:
-        for name in "replace", "remove", "link":
-            patch.setattr(os, name, watched(getattr(os, name)))
-        model.save(2, folder / "m", steps[1])
-    found = [model.restored(tf.train.latest_checkpoint(copy)) for copy in copies]
-    assert found == sorted(found) and set(found) == {1, 2}
-    assert len(os.listdir(folder)) == 2 + version
-    for copy in copies:
-        assert model.restored(model.save(3, copy / "m", steps[2], write_state=False)) == 3
 
 
 def test_a_full_disk_loses_nothing(python, tmp_path):

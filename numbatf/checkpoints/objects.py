@@ -57,7 +57,7 @@ class CheckpointOptions:
 def prefix_in(save_path: Any) -> str:
     """The checkpoint that a path means. A SavedModel's folder means the one that it has."""
     path = disk.local(save_path)
-    inner = os.path.join(path, "variables", "variables")
+    inner = os.path.join(disk.last_saved(path), "variables", "variables")
     return inner if os.path.isdir(path) and state.checkpoint_exists(inner) else path
 
 

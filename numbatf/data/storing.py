@@ -71,20 +71,13 @@ def save(
         number = 0 if shard_func is None else shard_func(*element)
         return ops.convert_to_tensor(number, dtypes.int64), element
 
-    pairs, run, count = dataset.map(numbered), str(secrets.randbits(63)), 0
+    pairs, run = dataset.map(numbered), str(secrets.randbits(63))
     if not INDEX.is_compatible_with(pairs.element_spec[0]):
         raise TypeError(f"shard_func must return an int64 scalar, not {pairs.element_spec[0]}")
-    files.makedirs(os.path.join(folder, run))
-    with ExitStack() as stack:
-        writers: dict[int, TFRecordWriter] = {}
-        for number, *arrays in iter(iter(pairs).next_arrays, None):
-            if (writer := writers.get(int(number))) is None:
-                files.makedirs(shard := os.path.join(folder, run, f"{number:08}.shard"))
-                writer = TFRecordWriter(os.path.join(shard, "00000000.snapshot"), kind)
-                writers[int(number)] = stack.enter_context(writer)
-            for array, dtype in zip(arrays, types, strict=True):
-                writer.write(tensors.encode(array, dtype).SerializeToString())
-            count += 1
+    with disk.draft_of(os.path.join(folder, run)) as draft:
+        os.makedirs(draft)
+        count = _write_shards(pairs, draft, types, kind)
+        os.rename(draft, os.path.join(folder, run))
     metadata = messages.SnapshotMetadataRecord(
         run_id=run,
         creation_timestamp=time.time_ns() // 1000,
@@ -93,8 +86,24 @@ def save(
         num_elements=count,
         finalized=True,
     )
-    for name, message in (_SPEC, _structures().encode(spec)), (_METADATA, metadata):
-        graph_files.write(message, os.path.join(folder, name), False)
+    with disk.replacing_files(folder, _METADATA) as draft:
+        for name, message in (_SPEC, _structures().encode(spec)), (_METADATA, metadata):
+            graph_files.write(message, os.path.join(draft, name), False)
+
+
+def _write_shards(pairs: Dataset, run: str, types: list[dtypes.DType], compression: str) -> int:
+    """Writes each element to the shard whose number comes with it. Returns how many there are."""
+    writers, count = dict[int, TFRecordWriter](), 0
+    with ExitStack() as stack:
+        for number, *arrays in iter(iter(pairs).next_arrays, None):
+            if (writer := writers.get(int(number))) is None:
+                files.makedirs(shard := os.path.join(run, f"{number:08}.shard"))
+                writer = TFRecordWriter(os.path.join(shard, "00000000.snapshot"), compression)
+                writers[int(number)] = stack.enter_context(writer)
+            for array, dtype in zip(arrays, types, strict=True):
+                writer.write(tensors.encode(array, dtype).SerializeToString())
+            count += 1
+    return count
 
 
 def load(
@@ -105,12 +114,13 @@ def load(
 ) -> Dataset:
     """What `save` wrote. `reader_func` makes one dataset of a dataset of the shards' datasets."""
     folder, kind = disk.local(path), _compression(compression)
-    metadata = graph_files.read(os.path.join(folder, _METADATA), messages.SnapshotMetadataRecord)
+    saved = disk.last_saved(folder)
+    metadata = graph_files.read(os.path.join(saved, _METADATA), messages.SnapshotMetadataRecord)
     if metadata.version != _VERSION or not metadata.finalized or not metadata.run_id.isalnum():
         raise errors.DataLossError(None, None, f"{folder} is not a whole dataset of version 2")
     if (spec := element_spec) is None:
         spec = _structures().decode(
-            graph_files.read(os.path.join(folder, _SPEC), messages.StructuredValue)
+            graph_files.read(os.path.join(saved, _SPEC), messages.StructuredValue)
         )
     leaves = _dense_leaves(spec)
     if [x.dtype.as_datatype_enum for x in leaves] != list(metadata.dtype):

@@ -37,7 +37,7 @@ def load(export_dir: Any, tags: Any = None, options: Any = None) -> Any:
     A model of TensorFlow 1 gives an object with `signatures`, `variables` and `prune`. `tags`
     chooses among its graphs.
     """
-    folder = disk.local(export_dir)
+    folder = disk.last_saved(disk.local(export_dir))
     meta = loader.tagged(folder, None if tags is None else _listed(tags))
     with ops.init_scope():
         if meta.HasField("object_graph_def"):

@@ -20,12 +20,14 @@ from numbatf.saved_model.options import Asset
 from numbatf.saved_model.serving import ServingGraph
 from numbatf.saved_model.signatures import Signatures
 from numbatf.saved_model.traces import Captured, Made, TableResource, Traces, Written
-from numbatf.support import disk, files, logs
+from numbatf.support import disk, logs
 from numbatf.tracking.trackables import CONTAINERS, Trackable, is_function, is_trackable, items_of
 
 DEFAULT_SIGNATURE = "_default_save_signature"
 CAPTURES = "_captures"
 """The root's child that holds what functions and optimizers use, but no attribute leads to."""
+# What an earlier model left must not be taken for a part of this one.
+_STALE = "fingerprint.pb", "keras_metadata.pb", f"{variables_path('')}.data-*-of-?????"
 _IDENTIFIERS = {
     Signatures: "signature_map",
     list: "trackable_list_wrapper",
@@ -231,25 +233,17 @@ class Export:
             bare.function_spec.CopyFrom(structures.function_spec(trace._signature, None))
 
     def write(self, folder: str, more: Mapping[str, bytes] = {}) -> None:
-        """Writes the model, and `more` files by name. None replaces another until all are whole."""
+        """Writes the model, and `more` files by name. They replace an older one all at once."""
         model = messages.SavedModel(
             saved_model_schema_version=constants.SAVED_MODEL_SCHEMA_VERSION, meta_graphs=[self.meta]
         )
         contents = {**more, constants.SAVED_MODEL_FILENAME_PB: model.SerializeToString()}
-        assets = os.path.join(folder, constants.ASSETS_DIRECTORY)
-        files.makedirs(assets)
-        with contextlib.ExitStack() as drafts:
-            for name, data in reversed(contents.items()):
-                file = drafts.enter_context(disk.replacing(os.path.join(folder, name)))
-                file.write(data)
-                file.flush()
+        with disk.replacing_files(folder, constants.SAVED_MODEL_FILENAME_PB, _STALE) as draft:
+            os.mkdir(assets := os.path.join(draft, constants.ASSETS_DIRECTORY))
             for path, name in self._assets.values():
-                with disk.os_errors(path), open(path, "rb") as source:
-                    file = drafts.enter_context(disk.replacing(os.path.join(assets, name)))
-                    shutil.copyfileobj(source, file)
-                    file.flush()
-            self.graph.write(variables_path(folder))
-        # What an earlier model left must not be taken for a description of this one.
-        for name in {"fingerprint.pb", "keras_metadata.pb"} - contents.keys():
-            with contextlib.suppress(FileNotFoundError):
-                os.remove(os.path.join(folder, name))
+                with disk.os_errors(path):
+                    shutil.copyfile(path, os.path.join(assets, name))
+            for name, data in contents.items():
+                with open(os.path.join(draft, name), "xb") as file:
+                    file.write(data)
+            self.graph.write(variables_path(draft))

@@ -1,10 +1,12 @@
-"""What all that touches files shares: paths, errors, and writing a file all at once."""
+"""What all that touches files shares: paths, errors, and writing files all at once."""
 
 import errno
+import glob
 import os
 import re
 import secrets
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
@@ -21,6 +23,7 @@ _KINDS = {
     ),
     errno.EFBIG: errors.OutOfRangeError,
 }
+_WHOLE = "whole-save-"
 
 
 def local(path: Any) -> str:
@@ -46,14 +49,14 @@ def os_errors(path: str) -> Iterator[None]:
 
 @contextmanager
 def draft_of(path: str) -> Iterator[str]:
-    """An unused name beside `path`. A file that still has it after the block is removed."""
+    """An unused name beside `path`. Whatever still has it after the block is removed."""
     draft = f"{path}.tmp{secrets.token_hex(8)}"
     try:
         with os_errors(path):
             yield draft
     finally:
         with suppress(OSError):
-            os.remove(draft)
+            (shutil.rmtree if os.path.isdir(draft) else os.remove)(draft)
 
 
 @contextmanager
@@ -63,3 +66,53 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
         with open(draft, "x+b") as file:
             yield file
         os.replace(draft, path)
+
+
+def link_or_copy(source: str, target: str) -> None:
+    """Gives a file a second name, or on a file system without hard links, a copy."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
+def _whole_saves(folder: str) -> dict[int, str]:
+    start = os.path.join(folder, _WHOLE)
+    ends = (path.rpartition(_WHOLE)[2] for path in glob.glob(f"{glob.escape(start)}*"))
+    return {number: f"{start}{number}" for number in sorted(map(int, filter(str.isdecimal, ends)))}
+
+
+def last_saved(folder: str) -> str:
+    """Where to read what `replacing_files` wrote: in `folder`, unless that save was cut off."""
+    return [folder, *_whole_saves(folder).values()][-1]
+
+
+@contextmanager
+def replacing_files(folder: str, last: str, stale: Iterable[str] = ()) -> Iterator[str]:
+    """An empty folder, whose files then take the place of those in `folder`, all at once.
+
+    One rename cannot do that, as `folder` may hold other things too. So one rename makes the draft
+    what `last_saved` gives, and it stays that until each of its files also has its usual name. The
+    file `last` gets that name last. Older files that match the patterns `stale` are removed.
+    """
+    earlier = _whole_saves(folder)
+    whole = os.path.join(folder, f"{_WHOLE}{max(earlier, default=0) + 1}")
+    with draft_of(os.path.join(folder, "save")) as draft:
+        os.makedirs(draft)
+        yield draft
+        os.rename(draft, whole)
+    with os_errors(folder):
+        names = []
+        for above, _, found in os.walk(whole):
+            os.makedirs(os.path.join(folder, inner := os.path.relpath(above, whole)), exist_ok=True)
+            names += [os.path.normpath(os.path.join(inner, name)) for name in found]
+        for name in (name for pattern in stale for name in glob.glob(pattern, root_dir=folder)):
+            if name not in names:
+                os.remove(os.path.join(folder, name))
+        for name in sorted(names, key=last.__eq__):
+            with draft_of(os.path.join(folder, name)) as draft:
+                link_or_copy(os.path.join(whole, name), draft)
+                os.replace(draft, os.path.join(folder, name))
+    for spent in *earlier.values(), whole:
+        with draft_of(spent) as draft:
+            os.rename(spent, draft)

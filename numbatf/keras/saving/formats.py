@@ -124,7 +124,7 @@ def load_model(
         if isinstance(path, str) and os.path.isdir(path):
             from numbatf.keras.saving import reviving
 
-            return _finished(reviving.load(path, compile))
+            return _finished(reviving.load(disk.last_saved(path), compile))
         if _is_archive(path):
             return _finished(archives.read(path, compile=compile))
         with hdf5.reading(path, str(path)) as root:
