@@ -47,6 +47,8 @@ def _encoded(field: str, value: Any, op: Operation) -> Any:
 
 def _shortest(array: np.ndarray) -> np.ndarray:
     """A large array that is one number throughout, as an initializer's is, needs only that one."""
+    if array.size and not any(array.strides):
+        return array.flat[:1]
     if array.size < _LARGE or array.dtype.hasobject or array.itemsize > 8:
         return array
     bits = array.reshape(-1).view(f"u{array.itemsize}")
@@ -103,7 +105,7 @@ def _decoded(field: str, value: Any) -> Any:
         case "shape":
             return TensorShape(value)
         case "tensor":
-            array = tensors.decode(value)[0]
+            array = tensors.decode(value, spares_memory=True)[0]
             array.flags.writeable = False
             return array
     return value

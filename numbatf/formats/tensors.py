@@ -14,6 +14,7 @@ from numbatf.graph.record import Op
 from numbatf.graph.shapes import TensorShape
 from numbatf.graph.sizes import Shape
 from numbatf.graph.tensor import Tensor
+from numbatf_kernels import memory
 
 # For each dtype, the repeated field that lists its elements, and the NumPy type of that field.
 _FIELDS = {
@@ -31,6 +32,7 @@ _FIELDS = {
     dtypes.string: ("string_val", "object"),
 }
 _DTYPE_TAG, _SHAPE_TAG, _CONTENT_TAG = 0x08, 0x12, 0x22  # on the wire
+_LITTLE_FILLING, _MOST_FILLING = 1 << 20, 1 << 28  # bytes that a file leaves out of a constant
 _PACKED = dtypes.INTEGERS | dtypes.QUANTIZED | {dtypes.float32, dtypes.float64}
 
 
@@ -63,8 +65,11 @@ def encode(array: np.ndarray, dtype: DType, shape: tuple[int, ...] | None = None
     return proto
 
 
-def decode(proto: Any) -> tuple[np.ndarray, DType]:
-    """A TensorProto's elements, in a new array of their dtype's storage, and that dtype."""
+def decode(proto: Any, spares_memory: bool = False) -> tuple[np.ndarray, DType]:
+    """A TensorProto's elements, in a new array of their dtype's storage, and that dtype.
+
+    If it `spares_memory`, a large array of one number is a read-only view of that number.
+    """
     dtype, shape = dtypes.as_dtype(proto.dtype), tuple(dim.size for dim in proto.tensor_shape.dim)
     field, kind = _field(dtype)
     if proto.tensor_shape.unknown_rank or any(size < 0 for size in shape):
@@ -84,6 +89,16 @@ def decode(proto: Any) -> tuple[np.ndarray, DType]:
         raise ValueError(f"A TensorProto of shape {shape} cannot hold {flat.size} elements")
     # The last element that is listed stands for all that follow.
     blank = b"" if dtype is dtypes.string else 0
+    filling = (count - flat.size) * dtype.storage.itemsize
+    if spares_memory and filling > _LITTLE_FILLING and flat.size <= 1:
+        value = flat.astype(dtype.storage) if flat.size else np.array([blank], dtype.storage)
+        return np.broadcast_to(value, shape), dtype
+    if spares_memory and filling > _MOST_FILLING:
+        raise ValueError(
+            f"A TensorProto of shape {shape} lists {flat.size} elements. The rest would take "
+            f"{filling:,} bytes, and the limit is {_MOST_FILLING:,}"
+        )
+    memory.feasible(filling)
     array = np.empty(count, dtype.storage)
     array[flat.size :] = flat[-1] if flat.size else blank
     array[: flat.size] = flat[:count]

@@ -78,7 +78,7 @@ def make_constant(array: np.ndarray, dtype: DType, name: str | None) -> Tensor:
     """A Const op, or an eager tensor, which keeps `array`."""
     graph = get_default_graph()
     if graph.is_eager:
-        return EagerTensor(array, dtype)
+        return EagerTensor(np.asarray(array, order="C"), dtype)
     array.flags.writeable = False
     attrs, name = {"value": array, "dtype": dtype}, graph.scope_for(name or "Const")
     return graph.add_op(REGISTRY["Const"], name, (), attrs, [(dtype, array.shape)]).outputs[0]

@@ -37,7 +37,13 @@ __all__ = [
 
 CONST = Op("Const", "-> dtype", attrs={"value": ..., "dtype": ...}).no_gradient()
 CONST.shape(lambda *, value: value.shape)
-CONST.lowering(lambda *, value: ir.constant(value))
+
+
+@CONST.lowering
+def _(*, value: np.ndarray) -> ir.Value:
+    if value.size > 1 and not any(value.strides) and not value.dtype.hasobject:
+        return ir.full(value.shape, value.flat[0], value.dtype)  # as a file's large zeros come
+    return ir.constant(value)
 
 
 def constant(

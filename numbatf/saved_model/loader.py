@@ -6,9 +6,10 @@ from pathlib import PurePath
 from typing import Any
 
 from numbatf.checkpoints.saver import import_meta_graph
-from numbatf.compiler.prune import prune
+from numbatf.compiler.prune import Needs, prune
 from numbatf.formats import graph_files, messages
 from numbatf.formats.variable_defs import inside
+from numbatf.graph import static
 from numbatf.graph.tensor import Operation
 from numbatf.runtime.session import Session
 from numbatf.saved_model import constants
@@ -18,7 +19,7 @@ _FILES = constants.SAVED_MODEL_FILENAME_PB, constants.SAVED_MODEL_FILENAME_PBTXT
 INIT_SIGNATURE = "__saved_model_init_op"  # where TensorFlow 2 names the main op
 _REACH_OUTSIDE = {
     *("EagerPyFunc", "PyFunc", "PyFuncStateless"),
-    *("MergeV2Checkpoints", "SaveSlices", "SaveV2", "WriteFile"),
+    *("DatasetToTFRecord", "MergeV2Checkpoints", "SaveSlices", "SaveV2", "WriteFile"),
 }
 
 
@@ -44,7 +45,7 @@ def _file_in(folder: str) -> str | None:
 
 def contains_saved_model(export_dir: Any) -> bool:
     """Whether a folder has a SavedModel's file of MetaGraphs. That file is not read."""
-    return _file_in(disk.local(export_dir)) is not None
+    return _file_in(disk.last_saved(disk.local(export_dir))) is not None
 
 
 maybe_saved_model_directory = contains_saved_model
@@ -62,7 +63,7 @@ def load(
     Its variables are restored, and then its main op is run. A model is refused if either of these
     would call Python or write a file.
     """
-    folder = disk.local(export_dir)
+    folder = disk.last_saved(disk.local(export_dir))
     return load_meta_graph(
         sess, tagged(folder, tag_set(tags)), folder, import_scope, **saver_kwargs
     )
@@ -127,13 +128,23 @@ def _main_ops(meta: Any) -> list[str]:
     return []
 
 
+def _reaches_outside(op: Operation) -> bool:
+    if op.type == "CacheDataset":
+        filename = static.static_of(op.inputs[1]).value
+        return filename is None or any(filename.flat)
+    return op.type in _REACH_OUTSIDE or op.attrs.get("output_stream", "").startswith("file:")
+
+
 def check_harmless(ops: Iterable[Operation], folder: str) -> None:
     """Raises ValueError if one of the ops that loading runs reaches outside the model."""
     for op in ops:
-        if op.type in _REACH_OUTSIDE or op.attrs.get("output_stream", "").startswith("file:"):
+        if _reaches_outside(op):
             raise ValueError(
                 f"The SavedModel {folder} is refused: loading it would run the {op.type} op "
                 f"'{op.name}', which calls Python or writes a file"
             )
         for body in op.attrs["nest"].bodies if op.definition.nests else ():
             check_harmless(body.get_operations(), folder)
+        for function in op.attrs.values():
+            if isinstance(needs := getattr(function, "needs", None), Needs):  # a dataset's
+                check_harmless(needs.ops, folder)

@@ -32,7 +32,10 @@ class Node:
     def get(self, key: str, default: Any = ...) -> Any:
         """An attribute's value."""
         if key in self.attr:
-            return attributes.read(self.attr[key], key)
+            value = attributes.read(self.attr[key], key)
+            if type(default) in (str, tuple) and type(value) is not type(default):
+                raise self.refusal(f"the attribute '{key}' is of the wrong kind")
+            return value
         if default is ...:
             raise ValueError(f"the attribute '{key}' is required")
         return default

@@ -230,7 +230,7 @@ def _operand(tensor: Tensor) -> Any:
     if op.inputs and hasattr(op.inputs[0].op, "variable"):  # a read of it
         return op.inputs[0].op.variable
     if op.type == "Const":
-        return wrap(op.attrs["value"], tensor.dtype)
+        return wrap(op.attrs["value"].copy(), tensor.dtype)
     return _repeat(op, list(map(_operand, op.inputs)))[tensor.value_index]
 
 

@@ -10,6 +10,7 @@ from numbatf.ops.pictures import jpeg, png
 from numbatf.ops.pictures.pixels import as_array, check_size, reading, with_channels
 
 GIF_MAGIC, BMP_MAGIC = b"GIF8", b"BM"
+_PIXELS_A_BYTE = 4096  # more than either format's compression gives
 
 
 def frames(
@@ -43,10 +44,11 @@ class _Whole(io.BytesIO):
 def _gif(data: bytes, most: int | None) -> np.ndarray:
     with reading("GIF", data):
         # Before Pillow sees it, as it makes a canvas while it reads the header.
-        check_size(*(int.from_bytes(data[at : at + 2], "little") for at in (6, 8)))
+        width, height = (int.from_bytes(data[at : at + 2], "little") for at in (6, 8))
+        check_size(width, height, room := _PIXELS_A_BYTE * len(data))
         image = GifImagePlugin.GifImageFile(_Whole(data))
         count = min(image.n_frames, most or image.n_frames)
-        check_size(*image.size, count)
+        check_size(*image.size, room, count)
         result = np.empty((count, image.height, image.width, 3), np.uint8)
         for at in range(count):
             image.seek(at)
@@ -59,7 +61,7 @@ def _gif(data: bytes, most: int | None) -> np.ndarray:
 def _bmp(data: bytes) -> np.ndarray:
     with reading("BMP", data):
         image: Any = BmpImagePlugin.BmpImageFile(_Whole(data))
-        check_size(*image.size)
+        check_size(*image.size, _PIXELS_A_BYTE * len(data))
         _, _, start, (layout, *order) = image.tile[0]
         if layout == "BGRX":  # TensorFlow takes the fourth byte for alpha
             image = Image.frombytes("RGBA", image.size, data[start:], "raw", "BGRA", *order)

@@ -18,6 +18,7 @@ _END = b"\xff\xd9"
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _JFIF_UNIT, _JFIF_END = 13, 20
 _LONGEST_SIDE = 65500
+_PIXELS_A_BYTE = 1024  # twice the most that Huffman codes allow: a bit for each block of 64
 _SPACES = {1: "GRAY", 3: "RGB", 4: "RGBA"}
 _BUFFER_LOCK = threading.Lock()
 
@@ -44,7 +45,7 @@ def decode(
         if (pixels := _plain(data, channels, ratio, is_fast, fancy_upscaling)) is not None:
             return pixels
         header = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
-        check_size(*header.size)
+        check_size(*header.size, _PIXELS_A_BYTE * len(data))
         mode = header.mode if header.mode == "CMYK" or channels != 1 else "L"
         size = -(-header.width // ratio), -(-header.height // ratio)
         # Unlike `header.load`, `frombytes` heeds no global setting that lets a cut file through.
@@ -65,7 +66,7 @@ def _plain(
     """The pixels of a flawless grey or colour file, decoded while other threads run, or None."""
     try:
         height, width, space, _ = simplejpeg.decode_jpeg_header(data)
-        check_size(width, height)
+        check_size(width, height, _PIXELS_A_BYTE * len(data))
         # The scale is asked for by the size that it gives, which for a tiny picture several do.
         if space in ("CMYK", "YCCK") or (ratio > 1 and max(height, width) < 8):
             return None

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 MOST_PIXELS = 2**28
+_FEW_PIXELS = 2**22  # which any file may claim, as the start of one can be worth decoding
 # libpng's weights for red, green and blue, in units of 2**-15.
 _LUMA = np.array([9797, 19234, 3737], np.uint32)
 _FAULTS = (OSError, SyntaxError, ValueError, LookupError, EOFError, struct.error, zlib.error)
@@ -23,13 +24,18 @@ def reading(kind: str, data: bytes) -> Iterator[None]:
         raise ValueError(f"Cannot decode the {kind} data of {len(data)} bytes: {error}") from None
 
 
-def check_size(width: int, height: int, frames: int = 1) -> None:
-    """Refuses what a header claims, before any memory is taken for it."""
+def check_size(width: int, height: int, room: int, frames: int = 1) -> None:
+    """Refuses what a header claims, before any memory is taken for it.
+
+    `room` is the most pixels that a file of this length could describe.
+    """
     if width <= 0 or height <= 0:
         raise ValueError(f"its size is {width} x {height}")
     if frames * width * height > MOST_PIXELS:
         count = f"{frames} frames of " if frames > 1 else ""
         raise ValueError(f"{count}{width} x {height} pixels are over the limit of {MOST_PIXELS}")
+    if width * height > max(room, _FEW_PIXELS):
+        raise ValueError(f"it is cut short, or far too small for {width} x {height} pixels")
 
 
 def as_array(image: Image.Image) -> np.ndarray:

@@ -13,6 +13,7 @@ from numbatf.ops.pictures.pixels import as_array, as_picture, check_size, readin
 MAGIC = b"\x89PNG\r\n\x1a\n"
 _HEADER = struct.Struct(">IIBBBBB")
 _PALETTE = 3
+_MOST_GROWTH = 1032  # of a deflated stream
 _MODES = {0: "L", 2: "RGB", _PALETTE: "P", 4: "LA", 6: "RGBA"}
 _DEPTHS = {0: (1, 2, 4, 8, 16), _PALETTE: (1, 2, 4, 8)}
 # The first column and row of each interlaced pass, and its steps.
@@ -39,10 +40,10 @@ def _chunks(data: bytes) -> dict[bytes, bytes]:
 def _samples(chunks: dict[bytes, bytes], wants_alpha: bool) -> np.ndarray:
     """What the file holds, in 8 or 16 bits, with a palette's colours looked up."""
     width, height, depth, kind, _, _, interlaced = _HEADER.unpack(chunks.get(b"IHDR", b""))
-    check_size(width, height)
     if kind not in _MODES or depth not in _DEPTHS.get(kind, (8, 16)):
         raise ValueError(f"there is no colour type {kind} with {depth} bits")
     mode, stream = _MODES[kind], chunks.get(b"IDAT", b"")
+    check_size(width, height, _MOST_GROWTH * len(stream) * 8 // (depth * len(mode)))
 
     def unpacked(mode: str, layout: str) -> np.ndarray:
         size = (width, height)
