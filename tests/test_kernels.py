@@ -1,7 +1,5 @@
 """Every kernel in numbatf_kernels against plain NumPy, at sizes that cross tiles and threads."""
 
-import itertools
-
 import numpy as np
 import pytest
 from hypothesis import assume, example, given
@@ -10,6 +8,7 @@ from hypothesis import strategies as st
 import numbatf_kernels as kernels
 from numbatf_kernels import threads
 from numbatf_kernels.arrays import running
+from tests.references import convolved, levenshtein, pooled, windows
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 EDGES = st.sampled_from([0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 33, 64, 65, 127, 300])
@@ -51,27 +50,6 @@ def test_matmul(dtype, random, rows, depth, columns, flip_a, flip_b, batched):
     assert_close(kernels.matmul(*stored, flip_a, flip_b), a.astype(float) @ b, dtype)
 
 
-def windows(sizes, taps, strides, dilations, padding):
-    """The padding of each axis, the output's sizes, and each tap's slices of the padded input."""
-    sizes, strides = np.array(sizes), np.array(strides)
-    extents = (np.array(taps) - 1) * dilations + 1
-    total = np.maximum((-(-sizes // strides) - 1) * strides + extents - sizes, 0)
-    if isinstance(padding, str):
-        padding = [(n // 2, n - n // 2) for n in total * (padding == "SAME")]
-    outputs = (sizes + np.sum(padding, 1) - extents) // strides + 1
-    assume(outputs.min() > 0)
-    views = {
-        tap: (slice(None), *map(slice, start, start + (outputs - 1) * strides + 1, strides))
-        for tap in itertools.product(*map(range, taps))
-        for start in [np.multiply(tap, dilations)]
-    }
-    return [(0, 0), *padding, (0, 0)], outputs.tolist(), views
-
-
-def cropped(x, pads):
-    return x[tuple(slice(a, size - b) for size, (a, b) in zip(x.shape, pads, strict=True))]
-
-
 @pytest.mark.parametrize("rank", [1, 2, 3])
 @given(seeds, st.sampled_from(["SAME", "VALID", None]), st.sampled_from([1, 1, 2, 3]))
 def test_conv_and_its_gradients(rank, random, padding, groups):
@@ -79,23 +57,16 @@ def test_conv_and_its_gradients(rank, random, padding, groups):
     taps, strides, dilations = (random.choice([1, 1, 2, 3, 3][:n], rank) for n in (5, 4, 3))
     padding = padding or random.integers(0, 4, (rank, 2)).tolist()
     pads, outputs, views = windows(sizes, taps, strides, dilations, padding)
+    assume(min(outputs) > 0)
     batch, channels, features = random.integers(1, 4), *random.choice([1, 3, 8, 17, 33], 2)
     x = draw(random, (batch, *sizes, groups * channels))
     w = draw(random, (*taps, channels, groups * features))
     dy = draw(random, (batch, *outputs, groups * features))
 
-    padded = np.pad(x.astype(float), pads)
-    y, dx, dw = np.zeros(dy.shape), np.zeros(padded.shape), np.zeros(w.shape)
-    for (tap, view), group in itertools.product(views.items(), range(groups)):
-        ins, outs = (slice(group * n, group * n + n) for n in (channels, features))
-        seen, weights, slope = padded[view][..., ins], w[tap][:, outs].astype(float), dy[..., outs]
-        y[..., outs] += seen @ weights
-        dx[view][..., ins] += slope @ weights.T
-        dw[tap][:, outs] = seen.reshape(-1, channels).T @ slope.reshape(-1, features)
-
+    y, dx, dw = convolved(x, w, dy, pads, views)
     options = strides, padding, dilations
     assert_close([kernels.conv, kernels.conv2d, kernels.conv3d][rank - 1](x, w, *options), y)
-    assert_close(kernels.conv_input_gradient(x.shape, w, dy, *options), cropped(dx, pads))
+    assert_close(kernels.conv_input_gradient(x.shape, w, dy, *options), dx)
     assert_close(kernels.conv_filter_gradient(x, w.shape, dy, *options), dw)
 
 
@@ -103,22 +74,16 @@ def test_conv_and_its_gradients(rank, random, padding, groups):
 def test_pools_and_their_gradients(random, padding, channels):
     sizes, (taps, strides) = random.integers(1, 24, 2), random.integers(1, 4, (2, 2))
     pads, outputs, views = windows(sizes, taps, strides, 1, padding)
+    assume(min(outputs) > 0)
     x = draw(random, (2, *sizes, channels)).round(1)  # so that there are ties
     dy = draw(random, (2, *outputs, channels))
-    padded = np.pad(x.astype(float), pads, constant_values=np.nan)
-    seen = np.stack([padded[view] for view in views.values()])
-    first, counts = np.nanargmax(seen, 0), np.isfinite(seen).sum(0)
-    to_max, to_avg = np.zeros((2, *padded.shape))
-    for tap, view in enumerate(views.values()):
-        to_max[view] += dy * (first == tap)
-        to_avg[view] += dy / counts
-
+    largest, to_max, mean, to_avg = pooled(x, dy, pads, views)
     options = taps, strides, padding
     y = kernels.max_pool(x, *options)
-    assert_close(y, np.nanmax(seen, 0))
-    assert_close(kernels.max_pool_gradient(x, y, dy, *options), cropped(to_max, pads))
-    assert_close(kernels.avg_pool(x, *options), np.nanmean(seen, 0))
-    assert_close(kernels.avg_pool_gradient(x.shape, dy, *options), cropped(to_avg, pads))
+    assert_close(y, largest)
+    assert_close(kernels.max_pool_gradient(x, y, dy, *options), to_max)
+    assert_close(kernels.avg_pool(x, *options), mean)
+    assert_close(kernels.avg_pool_gradient(x.shape, dy, *options), to_avg)
 
 
 @st.composite
@@ -253,14 +218,6 @@ def test_in_top_k(random, length, k):
         for row, at in zip(x, targets, strict=True)
     ]
     assert kernels.in_top_k(x, targets, k).tolist() == expected
-
-
-def levenshtein(a, b):
-    row = steps = np.arange(len(b) + 1)
-    for done, symbol in enumerate(a, 1):
-        row = np.r_[done, np.minimum(row[1:] + 1, row[:-1] + (b != symbol))]
-        row = np.minimum.accumulate(row - steps) + steps
-    return row[-1]
 
 
 def sparse(rows):

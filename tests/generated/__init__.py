@@ -1,0 +1,1 @@
+"""Generated cases for every CPU kernel. `python -m tests.generated --help` runs any number."""
