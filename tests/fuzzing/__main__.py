@@ -1,0 +1,143 @@
+"""Fuzzes the parsers with atheris, on Linux, and keeps each input that meets a fault.
+
+FOLDER/TARGET gets a corpus, which the next run goes on from, and the findings.
+"""
+
+import argparse
+import contextlib
+import os
+import random
+import resource
+import signal
+import subprocess
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import atheris
+
+ROOT = Path(__file__).parent.parent.parent
+MOST_SECONDS, MOST_BYTES = 8, 1 << 29  # for one input, which has some kilobytes
+TRACED = ["formats", "parsing", "checkpoints", "saved_model", "ops.pictures", "data.running"]
+
+
+def memory_used():
+    return int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+
+
+@contextlib.contextmanager
+def caps():
+    from tests.fuzzing.verdicts import Hang
+
+    def stop(*_):
+        raise Hang
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS, MOST_SECONDS)
+    usual = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (memory_used() + MOST_BYTES, usual[1]))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        resource.setrlimit(resource.RLIMIT_DATA, usual)
+
+
+def fuzz(name, folder, seconds):
+    """Runs in a process of its own, which libFuzzer ends."""
+    for part in "corpus", "findings", "scratch":
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    os.chdir(folder / "scratch")
+    with atheris.instrument_imports(include=["numbatf"], exclude=untraced()):
+        from tests.fuzzing import targets, verdicts
+        from tests.generated import guards
+
+        target, seeds = targets.TARGETS[name], targets.TARGETS[name].seeds()
+        for at, seed in enumerate(seeds):
+            (folder / "corpus" / f"seed{at}").write_bytes(seed)
+        with guards.installed(), verdicts.refusals():
+            target.run(seeds[0])
+
+    def run(data):
+        guards.side = guards.START if len(data) % 4 == 0 else guards.END
+        try:
+            with caps(), verdicts.refusals():
+                target.run(data)
+        except (Exception, verdicts.Hang) as error:
+            path = folder / "findings" / verdicts.signature(error)
+            if not path.exists():
+                path.write_bytes(data)
+                Path(f"{path}.txt").write_text(traceback.format_exc())
+
+    def mutate(data, most, seed):
+        def bytewise(part):
+            return atheris.Mutate(part, len(part) + 64)
+
+        return target.mutation(data, random.Random(seed), bytewise)[:most]
+
+    options = {
+        "max_total_time": seconds,
+        "max_len": max(map(len, seeds)) + 2048,
+        "timeout": 15 * MOST_SECONDS,
+        "rss_limit_mb": 4096,
+        "artifact_prefix": f"{folder}/findings/",
+        "report_slow_units": 15 * MOST_SECONDS,
+        "print_final_stats": 1,
+    }
+    flags = [f"-{key}={value}" for key, value in options.items()]
+    atheris.Setup([name, *flags, str(folder / "corpus")], run, custom_mutator=mutate)
+    with guards.installed():
+        atheris.Fuzz()
+
+
+def untraced():
+    """Tracing is slow, so only the parsers steer the search."""
+    names = {path.stem for path in (ROOT / "numbatf").iterdir()} - {"ops", "data"}
+    names |= {
+        f"{x.parent.name}.{x.stem}"
+        for part in ("ops", "data")
+        for x in (ROOT / "numbatf" / part).iterdir()
+    }
+    return [f"numbatf.{name}" for name in names - set(TRACED)]
+
+
+def supervise(name, folder, seconds):
+    """Returns the number of findings."""
+    (folder / name).mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, "-m", "tests.fuzzing", name, "--child"]
+    command += [f"--folder={folder}", f"--seconds={seconds}"]
+    extra = {"NUMBA_NUM_THREADS": "1", "NUMBATF_DEVICE": "cpu", "PYTHONPATH": str(ROOT)}
+    before, start, log = sum(os.times()[2:4]), time.monotonic(), folder / name / "log"
+    with log.open("w") as file:
+        status = subprocess.call(command, stdout=file, stderr=file, env=os.environ | extra)
+    runs = log.read_text(errors="ignore").partition("executed_units:")[2].split()[:1] or ["0"]
+    found = [path for path in (folder / name).glob("findings/*") if path.suffix != ".txt"]
+    print(
+        f"{name}: {runs[0]} inputs, {time.monotonic() - start:.0f} s, "
+        f"{sum(os.times()[2:4]) - before:.0f} s of CPU, exit {status}, {len(found)} findings",
+        flush=True,
+    )
+    return len(found) + bool(status)
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m tests.fuzzing", description=__doc__)
+    parser.add_argument("targets", nargs="*", help="by default, all of those in targets.py")
+    parser.add_argument("--seconds", type=int, default=60, help="for each target")
+    parser.add_argument("--folder", type=Path, default=ROOT / ".fuzzing")
+    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    folder = given.folder.resolve()
+    if given.child:
+        fuzz(given.targets[0], folder / given.targets[0], given.seconds)
+    from tests.fuzzing.targets import TARGETS
+
+    if unknown := set(given.targets) - set(TARGETS):
+        parser.error(f"{', '.join(unknown)} is not among {', '.join(TARGETS)}")
+    found = [supervise(name, folder, given.seconds) for name in given.targets or TARGETS]
+    sys.exit(any(found))
+
+
+if __name__ == "__main__":
+    main()
