@@ -54,14 +54,14 @@ BOMBS = {
     "PNG": png_file(20000, 20000, b""),
     "JPEG": patched("rgb.jpg", FILES["rgb.jpg"].index(b"\xff\xc0") + 5, b"\xf0\x00" * 2),
     "GIF": patched("still.gif", 6, b"\xff" * 4),
-    "animation": patched("moving.gif", 6, struct.pack("<HH", 10000, 10000)),
+    "animation": patched("moving.gif", 6, struct.pack("<HH", 10000, 10000)) + bytes(25000),
     "BMP": patched("rgb.bmp", 18, struct.pack("<II", 10**6, 10**6)),
 }
 
 
 @pytest.mark.parametrize("kind", BOMBS)
 def test_a_huge_picture_is_refused_from_its_header(kind):
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"over the limit|too small") as info:
+    with pytest.raises(tf.errors.InvalidArgumentError, match="over the limit of 268435456") as info:
         run(tf.io.decode_image(BOMBS[kind]))
     assert "test_images.py" in str(info.value)
 
