@@ -124,3 +124,32 @@ def test_a_product_written_twice_is_computed_once(capsys):
 def test_the_off_switch_gives_each_primitive_a_step(capsys, monkeypatch):
     monkeypatch.setattr(debug, "fuses", False)
     assert steps_of(capsys, lambda x: tf.tanh(tf.exp(x) + x), (6, 8)) == 3
+
+
+@pytest.mark.parametrize("also", ["nothing", "variable", "feed", "host", "loop"])
+def test_training_on_ever_new_shapes_plans_its_update_once(also, monkeypatch):
+    x, rate = tf.placeholder(tf.float32, [None, 3]), tf.placeholder(tf.float32, [])
+    w, table = tf.Variable(np.eye(3, dtype="float32")), tf.Variable(tf.ones([4, 3]))
+    y = tf.py_func(np.negative, [x], tf.float32) if also == "host" else x
+    y = tf.reshape(y, [-1, 3]) @ w + table[1] + tf.random_normal([3], seed=1)
+    y = tf.scan(lambda a, b: tf.tanh(a @ w + b), y[:, None]) if also == "loop" else y
+    loss = tf.reduce_mean(y * y)
+    fetches = [loss, y, tf.train.MomentumOptimizer(rate, 0.5).minimize(loss)]
+    fetches += {"variable": [w, w * 2, table], "feed": [x, rate]}.get(also, [])
+
+    def train():
+        session = tf.Session()
+        session.run(tf.global_variables_initializer())
+        feeds = [{x: np.full((n, 3), n / 20), rate: 0.01 * (n % 3)} for n in range(2, 16)]
+        results = [session.run(fetches, feed) for feed in feeds]
+        with pytest.raises(ValueError, match="Cannot feed value of shape"):
+            session.run(fetches, {x: np.ones((40, 4)), rate: 0})
+        return [y for own in results for y in own if y is not None], list(session._plans.values())[
+            1
+        ]
+
+    found, whole = train()
+    assert whole._halves is not None
+    monkeypatch.setattr("numbatf.runtime.plan._MANY_STAGES", 99)
+    for ours, expected in zip(found, train()[0], strict=True):
+        np.testing.assert_allclose(ours, expected, 1e-5, 1e-6)

@@ -3,7 +3,7 @@
 import itertools
 import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from numbatf.ir import values as nodes
@@ -15,6 +15,7 @@ from numbatf_kernels.memory import c_strides, merge_axes
 # Past this a loop runs out of registers, and is slow to compile and unlikely to be met again.
 _MOST_MEMBERS = 64
 LOOPS = Map, Take, Reduce, Put
+_FIRST_IN_STEP = {Map: 0, Reduce: 0, Take: 1, Put: 1}
 _NO_STEP = View, nodes.Result, nodes.Constant, nodes.Input, nodes.Empty, nodes.Counter
 
 
@@ -54,11 +55,15 @@ class Group:
         return fits
 
 
-def reads(node: Value) -> Iterator[tuple[Value, bool]]:
+def reads(node: Value) -> list[tuple[Value, bool]]:
     """Each node that this one reads, and whether it reads it only at the loop's own index."""
+    first, found = _FIRST_IN_STEP.get(type(node), len(node.inputs)), []
     for at, operand in enumerate(node.inputs):
-        in_step = isinstance(node, Map | Reduce) or (at > 0 and isinstance(node, Take | Put))
-        yield holder(operand), in_step and is_whole(operand)
+        if type(operand) is View:
+            found.append((operand.inputs[0], at >= first and is_whole(operand)))
+        else:
+            found.append((operand, at >= first))
+    return found
 
 
 def own_walk(node: Value) -> tuple[Shape, Shape]:

@@ -11,7 +11,7 @@ def share(roots: Sequence[Value]) -> list[Value]:
     firsts: dict[Any, Value] = {}
     first: dict[Value, Value] = {}
     for node in ancestry(roots):
-        node.inputs = tuple(first[source] for source in node.inputs)
+        node.inputs = tuple(map(first.__getitem__, node.inputs))
         key = type(node), node.dtype, node.shape, node.inputs, node.parameters()
         first[node] = firsts.setdefault(key, node)
     return [first[root] for root in roots]

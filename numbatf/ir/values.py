@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, ClassVar, TypeAlias
 
@@ -14,7 +15,8 @@ from numbatf_kernels.codegen.scalars import PRIMITIVES
 Shape: TypeAlias = tuple[int, ...]
 Operand: TypeAlias = "Value | complex"
 
-_serials = itertools.count()
+_serials, _SERIAL = itertools.count(), operator.attrgetter("serial")
+_IS_CONSTANT = operator.attrgetter("is_constant")
 
 
 def _operator(name: str, swapped: bool = False) -> Callable[[Value, Operand], Value]:
@@ -36,7 +38,7 @@ class Value:
         self.dtype, self.shape, self.inputs = dtype, shape, tuple(inputs)
         self.size: int = math.prod(shape)
         self.serial: float = next(_serials)  # a value is younger than its inputs
-        self.is_constant: bool = bool(inputs) and all(value.is_constant for value in inputs)
+        self.is_constant: bool = bool(inputs) and all(map(_IS_CONSTANT, inputs))
         self.origin = ""
 
     @property
@@ -299,4 +301,4 @@ def ancestry(roots: Iterable[Value], since: float = -math.inf) -> list[Value]:
             if value not in seen and value.serial >= since:
                 seen.add(value)
                 pending.append(value)
-    return sorted(seen, key=lambda value: value.serial)
+    return sorted(seen, key=_SERIAL)

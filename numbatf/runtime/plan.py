@@ -5,8 +5,8 @@ depends on data, the rest of the work waits in a `Frontier` and is planned for t
 """
 
 import functools
-from collections.abc import Collection, Container, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Container, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from numbatf.compiler.lower import Lowering
 from numbatf.compiler.state import Cell, Outgrown
 from numbatf.graph.tensor import Operation, Tensor
 from numbatf.ir.values import Input
+from numbatf.runtime import tails
 from numbatf.runtime.shortcuts import Shortcut
 from numbatf.runtime.stage import Machine, Stage
 
@@ -51,6 +52,9 @@ class Frontier:
             key = _key(arrays, frontier.wanted)
             stage = frontier.stages.get(key)
             if stage is None and len(frontier.stages) >= _MANY_STAGES:
+                frontier.check(arrays)
+                if frontier._halves is not None:
+                    return frontier._halves(machine, arrays)
                 shortcut, rest = frontier._shortcut
                 if shortcut.steps and (passed := shortcut.run(arrays)) is not None:
                     frontier, arrays = rest, passed
@@ -69,11 +73,45 @@ class Frontier:
     @functools.cached_property
     def _shortcut(self) -> tuple[Shortcut, "Frontier"]:
         way = Shortcut(self.ops, self.live, self.constants, self.cells, self.fetches)
-        rest = Frontier(way.remaining, self.used, self.fetches, way.passed)
-        rest.constants, rest.cells, rest.runners = self.constants, self.cells, self.runners
-        return way, rest
+        return way, replace(self._like(), ops=way.remaining, fetches=self.fetches, live=way.passed)
+
+    @functools.cached_property
+    def _halves(self) -> Callable[[Machine, list[np.ndarray]], list[np.ndarray]] | None:
+        """Runs the work as a head and a tail, if the tail's shapes never change."""
+        cut = tails.cut(sorted(self.ops, key=lambda op: op._id), self.used, set(self.live))
+        if cut is None or not self.cells.keys().isdisjoint(self.live):
+            return None
+        last = {y for op in cut.tail for y in op.outputs}.difference(self.live)
+        # A variable is fetched as the run leaves it.
+        late = [y for y in self.fetches if y in last or y in self.cells or _is_variable(y)]
+        if not last.union(self.cells).issuperset(late):
+            return None
+        early = [y for y in self.fetches if y not in late]
+        early += [x for x in cut.crossing if x not in self.live and x not in early]
+        head = replace(self._like(), ops=cut.head, fetches=early, live=self.live)
+        head.wanted, tail = (
+            self.wanted,
+            replace(self._like(), ops=cut.tail, fetches=late, live=cut.crossing),
+        )
+        place = {x: at for at, x in enumerate([*self.live, *early, *late])}
+        crossing, fetched = [place[x] for x in cut.crossing], [place[y] for y in self.fetches]
+
+        def run(machine: Machine, arrays: list[np.ndarray]) -> list[np.ndarray]:
+            pool = arrays + head.run(machine, arrays)
+            pool += tail.run(machine, [pool[at] for at in crossing])
+            return [pool[at] for at in fetched]
+
+        return run
+
+    def _like(self) -> "Frontier":
+        """A frontier with the same constants and variables, and no work yet."""
+        return Frontier([], self.used, (), (), (), self.constants, self.cells, runners=self.runners)
+
+    def check(self, arrays: Sequence[np.ndarray]) -> None:
+        """Raises if arrays of new shapes may not be given."""
 
     def plan(self, machine: Machine, arrays: Sequence[np.ndarray]) -> Stage:
+        self.check(arrays)
         wanted = list(self.wanted)
         while True:
             lowering, live, remaining = self._lower(machine, arrays, wanted)
@@ -105,6 +143,10 @@ class Frontier:
             else:
                 lowering.values[tensor] = value
         return lowering, live, lowering.run(self.ops)
+
+
+def _is_variable(tensor: Tensor) -> bool:
+    return tensor.dtype._is_ref_dtype or "_alias" in tensor.op.attrs
 
 
 def _bound(array: np.ndarray) -> ir.Value:

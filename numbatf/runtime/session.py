@@ -19,7 +19,7 @@ from numbatf.runtime import feeds, fetches, waiting
 from numbatf.runtime.partial import PartialRun
 from numbatf.runtime.plan import Frontier, remember
 from numbatf.runtime.settings import DeviceAttributes, Settings, refuse
-from numbatf.runtime.stage import Machine, Stage
+from numbatf.runtime.stage import Machine
 from numbatf.runtime.tracing import Trace, traced
 
 __all__ = ["InteractiveSession", "Session"]
@@ -45,10 +45,9 @@ class _Plan(Frontier):
         dtypes = [None if t.dtype.storage.hasobject else t.dtype.storage for t in fed]
         self.feeds = list(zip(keys, dtypes, fed, strict=True))
 
-    def plan(self, machine: Machine, arrays: Sequence[np.ndarray]) -> Stage:
+    def check(self, arrays: Sequence[np.ndarray]) -> None:
         for tensor, array in zip(self.live, arrays, strict=True):
             feeds.check_shape(tensor, array)
-        return super().plan(machine, arrays)
 
 
 class Session:

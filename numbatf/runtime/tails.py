@@ -1,0 +1,58 @@
+"""Cuts off the end of a run whose shapes never change, such as an optimizer's update.
+
+Where the feeds' shapes keep changing, that end is then planned once, and not for each of them.
+"""
+
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from numbatf.graph import sizes
+from numbatf.graph.tensor import Operation, Tensor
+
+
+class Cut(NamedTuple):
+    head: list[Operation]
+    tail: list[Operation]
+    crossing: list[Tensor]
+    """What the tail takes from the head's results, or from the feeds."""
+
+
+def cut(ops: Sequence[Operation], used: Container[Tensor], live: Container[Tensor]) -> Cut | None:
+    """`ops` are oldest first. None unless there are writes, and the tail can have them all."""
+    followers: dict[Operation, list[Operation]] = defaultdict(list)
+    tail: set[Operation] = set()
+    for op in reversed(ops):
+        inputs = [x for x in op.inputs if x in used]
+        is_fed = any(y in live for y in op.outputs)
+        is_steady = all(sizes.is_known(x.sizes) for x in inputs) and not is_fed
+        if is_steady and tail.issuperset(followers[op]):
+            tail.add(op)
+        elif op.writes:
+            return None
+        for source in (*(x.op for x in inputs if x not in live), *op.control_inputs):
+            followers[source].append(op)
+    if not any(op.writes for op in tail):
+        return None
+    # Variables, constants and what follows from them alone are lowered on both sides.
+    head, free = [op for op in ops if op not in tail], set[Operation]()
+    known = set(ops)
+    for op in head:
+        is_pure = op.type == "VariableV2" or not op.definition.stateful
+        if is_pure and all(
+            x not in live and (x.op in free or x.op not in known) for x in op.inputs
+        ):
+            free.add(op)
+    pending, crossing = list(tail), dict[Tensor, None]()
+    while pending:
+        for x in pending.pop().inputs:
+            if x not in used or (x.op in tail and x not in live):
+                continue
+            if x in live or (x.op in known and x.op not in free):
+                crossing[x] = None
+            elif x.op in free:
+                tail.add(x.op)
+                pending.append(x.op)
+    if any(x.dtype._is_ref_dtype for x in crossing):
+        return None
+    return Cut(head, [op for op in ops if op in tail], list(crossing))
