@@ -6,6 +6,7 @@ import gc
 import json
 import pickle
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -280,3 +281,18 @@ def test_an_interrupted_fit_goes_on_from_its_backup(tmp_path):
         fit(backup(tmp_path), keras.callbacks.LambdaCallback(on_epoch_begin=interrupt))
     assert fit(backup(tmp_path)).history["loss"] == fit().history["loss"][2:]
     assert not list(tmp_path.iterdir())
+
+
+def test_threads_that_share_a_mixed_layer_each_get_their_gradient(v2):
+    layer, x = tf.keras.layers.Dense(1, dtype="mixed_float16"), tf.ones([2, 1])
+    layer(x)
+    kernel = layer.kernel
+
+    def gradient(_):
+        with tf.GradientTape() as tape:
+            y = layer(x)
+        return float(tape.gradient(y, kernel))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(gradient, range(200))) == {2.0}
+    assert layer.kernel is kernel

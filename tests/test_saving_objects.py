@@ -271,3 +271,14 @@ def test_keras_saves_and_loads_in_a_session_too(name):
             assert same(model.get_weights(), saved.get_weights())
     finally:
         v1.enable_v2_behavior()
+
+
+def test_a_saved_model_has_idf_weights_where_tf_keras_looks_for_them(v2, tmp_path):
+    layer, texts = tf.keras.layers.TextVectorization(output_mode="tf_idf"), ["a b b", "c b"]
+    layer.adapt(texts)
+    model = tf.keras.Sequential([tf.keras.Input((), dtype="string"), layer])
+    model.save(tmp_path / "model")
+    names = [name for name, _ in tf.train.list_variables(f"{tmp_path}/model/variables/variables")]
+    assert any("/idf_weights/" in name for name in names)
+    loaded = tf.keras.models.load_model(tmp_path / "model")
+    np.testing.assert_array_equal(loaded(tf.constant(texts)), model(tf.constant(texts)))

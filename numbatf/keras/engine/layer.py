@@ -7,13 +7,13 @@ import importlib
 import inspect
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from numbatf import keras, ops
-from numbatf.graph import dtypes, nest
+from numbatf.graph import dtypes, nest, replicas
 from numbatf.graph.functions import FuncGraph
 from numbatf.graph.graph import get_default_graph, graph_of, home_of, outermost
 from numbatf.graph.shapes import TensorShape
@@ -307,7 +307,11 @@ class Layer(Connected, Owner):
         if wanted is None or wanted.name == self._dtype or not self._trainable_weights:
             outputs = call(inputs, *args, **kwargs)
         else:
-            with _casting, self._weights_cast():
+            # Replicas take turns already, and one may be suspended in the call.
+            with (
+                _casting if replicas.current.replica is None else nullcontext(),
+                self._weights_cast(),
+            ):
                 outputs = call(inputs, *args, **kwargs)
         if self.activity_regularizer:
             self._penalize(outputs, self.activity_regularizer)

@@ -7,6 +7,7 @@ import numpy as np
 from tests.oracle.harness import bools, case, complexes, floats, ints, program, raised, strings
 
 ROOTS = "ConfigProto Event GraphDef RunMetadata RunOptions"
+SINCE_VERSION_2 = "registered_gradients", "handle_data"
 
 
 @program
@@ -17,7 +18,7 @@ def schema(tf):
         if message.full_name in found:
             continue
         fields = found[message.full_name] = {}
-        for field in message.fields:
+        for field in (x for x in message.fields if x.name not in SINCE_VERSION_2):
             repeats = field.is_repeated if hasattr(field, "is_repeated") else field.label == 3
             oneof, inner, enum = field.containing_oneof, field.message_type, field.enum_type
             facts = [field.number, field.type, repeats, oneof and oneof.name]

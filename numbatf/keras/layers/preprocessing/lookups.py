@@ -243,6 +243,13 @@ class _Lookup(Encoding, PreprocessingLayer):
         if "idf_weights" in store:
             self.idf_weights = np.asarray(store["idf_weights"])
 
+    def _saved_model_children(self, cache: dict[str, Any]) -> dict[str, Any]:
+        """tf-keras keeps the idf weights in a variable, which it must find in the file."""
+        children = super()._saved_model_children(cache)
+        if self.idf_weights is not None:
+            children["idf_weights"] = ops.Variable(self.idf_weights, False, shape=[None])
+        return children
+
     def load_assets(self, dir_path: str) -> None:
         """Reads the file in which TensorFlow keeps an adapted vocabulary."""
         path = Path(dir_path, _ASSET)
