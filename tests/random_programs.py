@@ -68,7 +68,7 @@ class Machine:
         elif kind == "read":
             result = variable.read_value()
         elif kind == "updated":
-            result = tf.sin(tf.stop_gradient(variable.assign_add([0.1, 0.2, 0.3])) * x)
+            result = tf.sin(variable.assign_add([0.1, 0.2, 0.3]) * x)
         elif kind == "mix":
             result = tf.sin(x * y + 0.1 * a)
         elif kind == "gather":

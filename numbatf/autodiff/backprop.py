@@ -107,6 +107,8 @@ def backpropagate(
 
                 needed = [x in reached and carries_gradient(x) for x in op.inputs]
                 found = control.input_gradients(op, given, needed)
+            elif _gives_variable(op):
+                found = [*given, *[None] * (len(op.inputs) - 1)]
             else:
                 found = _input_gradients(op, given)
             if gate and sum(gradient is not None for gradient in found) > 1:
@@ -142,7 +144,14 @@ def add_up(terms: Sequence[Any]) -> Any:
 
 def _is_differentiable(op: Operation) -> bool:
     name = op.attrs.get("_gradient_op_type", op.type)
-    return name in REGISTERED or name not in REGISTRY or REGISTRY[name].differentiable
+    has_rule = name in REGISTERED or name not in REGISTRY or REGISTRY[name].differentiable
+    return has_rule or _gives_variable(op)
+
+
+def _gives_variable(op: Operation) -> bool:
+    """Whether it is a write in a tf.function, where using its result is reading the variable."""
+    is_write = op.definition.writes and len(op.outputs) == 1 and op.outputs[0].dtype._is_ref_dtype
+    return bool(is_write) and op.graph.orders_effects
 
 
 def _input_gradients(op: Operation, given: list[Any]) -> list[Any]:

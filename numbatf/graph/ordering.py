@@ -72,6 +72,8 @@ class ProgramOrder:
     def _order(self, op: Operation) -> None:
         touched = [storage_of(x) for x in op.inputs if x.dtype._is_ref_dtype]
         has_effect = _has_effect(op)
+        if op.type == "CheckNumerics":  # it runs even if unused, and need wait for nothing
+            self.effects.append(op)
         if not touched and not has_effect:
             return
         waits = [self.written[held] for held in touched if held in self.written]

@@ -98,3 +98,28 @@ def templates_in_checkpoints(tf):
         path = tf.train.Checkpoint(t=first).save(folder + "/c")
         tf.train.Checkpoint(t=second).restore(path)
         return found, first(1.0), second(1.0), tf.train.list_variables(path)
+
+
+@eager
+def the_result_of_a_write_is_the_variable_to_a_tape(tf):
+    v = tf.Variable(2.0)
+
+    def forward():
+        return v * v * v.assign_add(1.0)
+
+    def step(forward):
+        with tf.GradientTape() as tape:
+            y = forward()
+        return tape.gradient(y, v)
+
+    return step(forward), step(tf.function(forward)), tf.function(step)(forward)
+
+
+@eager
+def an_unused_check_runs(tf):
+    @tf.function
+    def f(x):
+        tf.debugging.check_numerics(x, "x")
+        return 1
+
+    return f(tf.constant(1.0)), raised(lambda: f(tf.constant(np.nan)))
