@@ -78,3 +78,13 @@ def test_pythons_engine_is_used_only_where_it_agrees_with_re2(atoms, text):
         return
     if plain is not None:
         assert plain.sub(b"_", text.encode()) == re2.sub(pattern, b"_", text.encode())
+
+
+@pytest.mark.parametrize("adjoint", [False, True])
+def test_an_entry_that_was_not_retained_meets_nothing_in_a_product(adjoint):
+    values, b = tf.constant([2.0, 3.0]), tf.constant([[1.0, 5.0], [np.inf, np.nan]])
+    a = tf.sparse_retain(tf.SparseTensor([[0, 0], [1, 1]], values, [2, 2]), [True, False])
+    y = tf.sparse_tensor_dense_matmul(a, tf.transpose(b) if adjoint else b, adjoint, adjoint)
+    found = tf.Session().run([y, *map(tf.convert_to_tensor, tf.gradients(y, [values, b]))])
+    assert y.shape == [2, 2]
+    assert [x.tolist() for x in found] == [[[2, 10], [0, 0]], [6, 0], [[2, 2], [0, 0]]]

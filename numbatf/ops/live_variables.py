@@ -113,11 +113,11 @@ class ResourceVariable(Concrete, variables.Variable):
         cell.version += 1
 
     @property
-    def _variable(self) -> Tensor:
+    def _variable(self) -> Tensor:  # type: ignore[override]
         return self._as_tensor(True)
 
     @property
-    def _snapshot(self) -> Tensor:  # type: ignore[override]
+    def _snapshot(self) -> Tensor:
         return self._as_tensor()
 
     @property

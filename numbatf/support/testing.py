@@ -14,7 +14,7 @@ from unittest import mock
 
 from absl.testing import absltest
 
-import numbatf
+from numbatf.formats import messages
 from numbatf.runtime.settings import Settings
 from numbatf.support import logs
 
@@ -67,7 +67,7 @@ def assert_equal_graph_def(
     """
 
     def nodes(graph_def: Any) -> dict[str, Any]:
-        if not isinstance(graph_def, numbatf.GraphDef):
+        if not isinstance(graph_def, messages.GraphDef):
             raise TypeError(f"Expected a GraphDef, not a {type(graph_def).__name__}")
         found = {}
         for node in graph_def.node:
@@ -105,7 +105,7 @@ class StubOutForTesting:
 
 def benchmark_config() -> Any:
     """The ConfigProto for benchmarks, which is the default one."""
-    return numbatf.ConfigProto()
+    return messages.ConfigProto()
 
 
 class Benchmark:

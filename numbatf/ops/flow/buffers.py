@@ -57,7 +57,7 @@ def _(buffer: ir.Value, indices: ir.Value, shape: ir.Value, *, out: tuple[int, .
 
 def _is_row(buffer: np.ndarray, indices: np.ndarray, shape: Any) -> bool:
     """Whether one whole row is meant, as in most turns of a loop over strings."""
-    return not indices.ndim and 0 <= indices < len(buffer) and buffer.shape[1:] == tuple(shape)
+    return not indices.ndim and 0 <= int(indices) < len(buffer) and buffer.shape[1:] == tuple(shape)
 
 
 @READ.host

@@ -48,7 +48,7 @@ def _gif(data: bytes, most: int | None) -> np.ndarray:
         check_size(width, height, room := _PIXELS_A_BYTE * len(data))
         image = GifImagePlugin.GifImageFile(_Whole(data))
         count = min(image.n_frames, most or image.n_frames)
-        check_size(*image.size, room, count)
+        check_size(image.width, image.height, room, count)
         result = np.empty((count, image.height, image.width, 3), np.uint8)
         for at in range(count):
             image.seek(at)

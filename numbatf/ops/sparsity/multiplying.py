@@ -89,10 +89,20 @@ def sparse_tensor_dense_matmul(
             # Dropout keeps another number of entries in each run, and each would need a new plan.
             graph = get_default_graph()
             count = graph.version
-            whole, mask = a._retained_from()
-            a = whole.with_values(ops.where(mask, whole.values, ops.zeros_like(whole.values)))
+            a, b = _masked(*a._retained_from(), b, int(not adjoint_a), int(adjoint_b))
             graph.extra_ops += graph.version - count
         return MATMUL(*a._components(), b, adjoint_a=bool(adjoint_a), adjoint_b=bool(adjoint_b))
+
+
+def _masked(a: Any, mask: Tensor, b: Tensor, a_axis: int, b_axis: int) -> tuple[Any, Tensor]:
+    """Operands in which each dropped entry is a zero that meets only an added row of zeros."""
+    step, inner = np.eye(2, dtype=np.int64)[a_axis], a.dense_shape[a_axis]
+    own = a.indices[:, a_axis]
+    # An index that was out of range stays so.
+    moved = ops.where(mask, ops.cast(own >= inner, dtypes.int64), inner - own)
+    values = ops.where(mask, a.values, ops.zeros_like(a.values))
+    padded = ops.pad(b, [[0, int(axis == b_axis)] for axis in range(2)])
+    return type(a)(a.indices + moved[:, None] * step, values, a.dense_shape + step), padded
 
 
 def sparse_matmul(
