@@ -61,7 +61,7 @@ def _gif(data: bytes, most: int | None) -> np.ndarray:
 def _bmp(data: bytes) -> np.ndarray:
     with reading("BMP", data):
         image: Any = BmpImagePlugin.BmpImageFile(_Whole(data))
-        check_size(*image.size, _PIXELS_A_BYTE * len(data))
+        check_size(image.width, image.height, _PIXELS_A_BYTE * len(data))
         _, _, start, (layout, *order) = image.tile[0]
         if layout == "BGRX":  # TensorFlow takes the fourth byte for alpha
             image = Image.frombytes("RGBA", image.size, data[start:], "raw", "BGRA", *order)
