@@ -68,12 +68,20 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
         os.replace(draft, path)
 
 
-def link_or_copy(source: str, target: str) -> None:
+def _link_or_copy(source: str, target: str) -> None:
     """Gives a file a second name, or on a file system without hard links, a copy."""
     try:
         os.link(source, target)
     except OSError:
         shutil.copyfile(source, target)
+
+
+def _mirrored(source: str, target: str, inner: str = "") -> Iterator[str]:
+    """The names of the files under `source`. Their folders are made under `target`."""
+    os.makedirs(os.path.join(target, inner), exist_ok=True)
+    for entry in list(os.scandir(os.path.join(source, inner))):
+        name = os.path.join(inner, entry.name)
+        yield from _mirrored(source, target, name) if entry.is_dir() else [name]
 
 
 def _whole_saves(folder: str) -> dict[int, str]:
@@ -102,16 +110,13 @@ def replacing_files(folder: str, last: str, stale: Iterable[str] = ()) -> Iterat
         yield draft
         os.rename(draft, whole)
     with os_errors(folder):
-        names = []
-        for above, _, found in os.walk(whole):
-            os.makedirs(os.path.join(folder, inner := os.path.relpath(above, whole)), exist_ok=True)
-            names += [os.path.normpath(os.path.join(inner, name)) for name in found]
+        names = list(_mirrored(whole, folder))
         for name in (name for pattern in stale for name in glob.glob(pattern, root_dir=folder)):
             if name not in names:
                 os.remove(os.path.join(folder, name))
         for name in sorted(names, key=last.__eq__):
             with draft_of(os.path.join(folder, name)) as draft:
-                link_or_copy(os.path.join(whole, name), draft)
+                _link_or_copy(os.path.join(whole, name), draft)
                 os.replace(draft, os.path.join(folder, name))
     for spent in *earlier.values(), whole:
         with draft_of(spent) as draft:
