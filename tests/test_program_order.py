@@ -16,3 +16,21 @@ def test_a_traced_program_equals_the_eager_one(v2, monkeypatch, seed):
     for mode in "mixed", "called", "traced":
         seen = random_programs.observed(tf, program, mode)
         np.testing.assert_allclose(seen, expected, 2e-3, 2e-3, err_msg=f"{mode}: {program}")
+
+
+@pytest.mark.parametrize("turns", [3, 40])
+def test_a_second_derivative_through_a_loop_whose_turns_are_alike(v2, turns):
+    u, v = tf.Variable([1.0, 2.0]), tf.Variable([3.0, 5.0])
+
+    @tf.function
+    def mixed_derivative(turns):
+        with tf.GradientTape() as outer:
+            with tf.GradientTape() as inner:
+                y = tf.zeros(2)
+                for _ in tf.range(turns):
+                    y = -v * u
+                loss = tf.reduce_sum(y * y)
+            slope = inner.gradient(loss, u)
+        return outer.gradient(slope, v)
+
+    np.testing.assert_allclose(mixed_derivative(tf.constant(turns)), 4 * u * v)

@@ -224,7 +224,8 @@ def _repeat(
     recorded = list(dict.fromkeys([*(x for x in kept.values() if x in inside), *factors]))
 
     turn, room = Input(_INT32, ()), most or 1
-    if recorded and not is_exact and (most is None or most > _MOST_SPARE_TURNS):
+    # Even a history that is the same in each turn needs all its rows, for its gradient has them.
+    if (recorded or kept) and not is_exact and (most is None or most > _MOST_SPARE_TURNS):
         room = LoweringContext(context.op, context.resources, effects).room_for(turn + 1, most)
     spare = 0 if is_exact else max((total.chunk for total in totals.values()), default=0)
     histories = {}
