@@ -78,6 +78,12 @@ def test_an_attribute_of_the_wrong_kind_is_named():
         tf.import_graph_def(graph_def)
 
 
+def test_an_attribute_that_overflows_names_its_node():
+    attr = {"dtype": {"type": 1}, "shape": {"list": {"f": [np.inf]}}}
+    with pytest.raises(ValueError, match="Cannot import node 'x'"):
+        tf.import_graph_def(tf.GraphDef(node=[{"name": "x", "op": "Placeholder", "attr": attr}]))
+
+
 def encoded(kind, size):
     Image.new("L", size).save(file := io.BytesIO(), kind)
     return bytearray(file.getvalue())

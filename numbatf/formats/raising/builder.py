@@ -28,6 +28,8 @@ from numbatf.ops.live_variables import read_in
 # These hand on their input, and become no op.
 _PASSING = {"Enter", "LoopCond", "LoopSwitch", "NextIteration", "RefIdentity", "Switch"}
 _CARRYING = {*_PASSING, *arrays.ADDITIONS, "Exit", "Identity", "Merge"}
+# What an op may raise when a file gives it attributes or inputs that no program could.
+_MISFITS = ArithmeticError, AttributeError, LookupError, TypeError, ValueError
 
 
 @dataclass
@@ -133,7 +135,7 @@ class Builder:
         try:
             with graph.name_scope(name and f"{name}/"), graph.device(node.device):
                 self.built[node.name] = self._passed(node) or self._made(node, name)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except _MISFITS as error:
             if str(error).startswith("Cannot import node") and isinstance(node, Loop):
                 raise
             raise replace(node, name=node.name.rstrip(":")).refusal(error) from None
@@ -291,7 +293,7 @@ class Builder:
                             index if layout.true_inputs[merge.name] else 1 - index,
                         ]
                     self.built[merge.name] = built
-        except (TypeError, ValueError) as error:
+        except _MISFITS as error:
             if str(error).startswith("Cannot import node"):
                 raise
             raise first.refusal(error) from None
