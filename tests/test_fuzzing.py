@@ -69,6 +69,13 @@ def test_a_constant_that_leaves_out_too_much_is_refused():
         tf.import_graph_def(constant_of([1, 2], 1 << 30))
 
 
+def test_a_vast_vector_is_not_taken_for_a_shape():
+    (known,) = tf.import_graph_def(constant_of([1], 1 << 22), return_elements=["c:0"])
+    for shape in known, tf.placeholder(tf.int32, [1 << 22]):
+        with pytest.raises(ValueError, match="too many for a list of sizes"):
+            tf.fill(shape, 0)
+
+
 def test_an_attribute_of_the_wrong_kind_is_named():
     with tf.Graph().as_default() as graph:
         tf.while_loop(lambda n: n < 3, lambda n: n + 1, [0])
