@@ -33,6 +33,10 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # The slow tests lie together, so an idle worker must take some. In `addopts` this would turn
+    # pytest-benchmark off.
+    if config.getoption("dist", "no") == "load":
+        config.option.dist = "worksteal"
     # Otherwise the results must not depend on whether this machine has a card.
     os.environ["NUMBATF_DEVICE"] = "gpu" if config.getoption("--gpu") else "cpu"
 
