@@ -25,7 +25,7 @@ def graph():
 
 def run(fetches, feeds=None):
     with tf.Session() as session:
-        session.run(tf.global_variables_initializer())
+        session.run([tf.global_variables_initializer(), tf.tables_initializer()])
         return session.run(fetches, feeds)
 
 
