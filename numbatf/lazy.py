@@ -36,12 +36,21 @@ def _explaining(module: ModuleType) -> ModuleType:
     return module
 
 
+class _Package(ModuleType):
+    """Does so too for a namespace that an `import` statement loads, and then binds here."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_part = isinstance(value, ModuleType) and value.__name__ == f"{self.__name__}.{name}"
+        super().__setattr__(name, _explaining(value) if is_part else value)
+
+
 def attach(package: str, **borrowed: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """A package's `__getattr__` and `__dir__`, for its submodules and the names in its `later`.
 
     Each of `borrowed` makes a module from elsewhere a submodule too, under that name.
     """
     own = vars(sys.modules[package])
+    sys.modules[package].__class__ = _Package
     sys.meta_path[:0] = [Alias(f"{package}.{name}", module) for name, module in borrowed.items()]
 
     def later() -> ModuleType | None:

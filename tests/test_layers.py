@@ -124,7 +124,7 @@ def test_vocabulary_files_as_editors_save_them(tmp_path):
         ).tolist()
 
     assert ids("\ufeffé\r\nb\r\n".encode()) == ids("é\nb".encode()) == [1, 0, -1]
-    with pytest.raises(ValueError, match="none on line 2"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="line 2 is empty"):
         ids(b"a\n\nb\n")
 
 

@@ -68,6 +68,11 @@ def test_a_missing_name_points_to_the_compatibility_page(path):
         _ = (getattr(tf, path) if path else tf).nothing
 
 
+def test_so_does_one_in_a_namespace_that_was_imported_by_name(python):
+    program = "import numbatf.math; numbatf.math.nothing"
+    assert "compatibility.md" in python("-c", program, check=False).stderr
+
+
 def test_each_api_has_its_own_names():
     assert places.exists(Place(1, ""), ["contrib", "rnn", "GRUCell", "call"]) == 4
     assert places.exists(Place(2, ""), ["contrib", "rnn"]) == 0
