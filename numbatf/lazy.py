@@ -43,6 +43,10 @@ class _Package(ModuleType):
         is_part = isinstance(value, ModuleType) and value.__name__ == f"{self.__name__}.{name}"
         super().__setattr__(name, _explaining(value) if is_part else value)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """cloudpickle sends a function's modules by name, but only those of the plain class."""
+        return importlib.import_module, (self.__name__,)
+
 
 def attach(package: str, **borrowed: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """A package's `__getattr__` and `__dir__`, for its submodules and the names in its `later`.

@@ -65,7 +65,7 @@ def namespaces():
                 # contrib's inner modules are public, and programs name them.
                 is_open = path.startswith("tf.contrib") and hasattr(module, "__path__")
                 is_public = name in theirs[path] or (is_open and name != "later")
-                if not is_public or type(value) is not type(sys):
+                if not is_public or not isinstance(value, type(sys)):
                     continue
                 if _is_ours(value):
                     pending.append(("tf" if path == "tf.compat" else f"{path}.{name}", value))

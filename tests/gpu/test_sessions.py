@@ -327,7 +327,7 @@ def test_without_a_driver_no_cuda_module_is_imported(python):
 
 
 def test_the_commands_for_a_card_skip_without_one(python, pytestconfig):
-    hidden = {"CUDA_VISIBLE_DEVICES": "", "NUMBA_ENABLE_CUDASIM": "0"}
+    hidden = {"CUDA_VISIBLE_DEVICES": "", "NUMBA_ENABLE_CUDASIM": "0", "PYTEST_ADDOPTS": ""}
     assert python("-m", "benchmarks.gpu", **hidden).stdout.startswith("Skipped")
     path = str(pytestconfig.rootpath / "tests" / "test_readme.py")
     output = python("-m", "pytest", "--gpu", "-q", "-p", "no:cacheprovider", path, **hidden).stdout
