@@ -19,6 +19,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import numbatf
 from tools import missing
 
 FOLDER = missing.ROOT / "stubs" / "numbatf-stubs"
@@ -65,7 +66,7 @@ def namespaces():
                 # contrib's inner modules are public, and programs name them.
                 is_open = path.startswith("tf.contrib") and hasattr(module, "__path__")
                 is_public = name in theirs[path] or (is_open and name != "later")
-                if not is_public or not isinstance(value, type(sys)):
+                if not is_public or type(value) not in (type(sys), type(numbatf)):
                     continue
                 if _is_ours(value):
                     pending.append(("tf" if path == "tf.compat" else f"{path}.{name}", value))

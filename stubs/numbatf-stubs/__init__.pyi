@@ -10,12 +10,15 @@ from numbatf import audio as audio
 from numbatf import autodiff as autodiff
 from numbatf import autograph as autograph
 from numbatf import bitwise as bitwise
+from numbatf import compat as compat
+from numbatf import contrib as contrib
 from numbatf import data as data
 from numbatf import debugging as debugging
 from numbatf import distribute as distribute
 from numbatf import distributions as distributions
 from numbatf import dtypes as dtypes
 from numbatf import errors as errors
+from numbatf import estimator as estimator
 from numbatf import experimental as experimental
 from numbatf import feature_column as feature_column
 from numbatf import flags as flags
@@ -24,6 +27,7 @@ from numbatf import graph_util as graph_util
 from numbatf import image as image
 from numbatf import initializers as initializers
 from numbatf import io as io
+from numbatf import keras as keras
 from numbatf import layers as layers
 from numbatf import linalg as linalg
 from numbatf import logging as logging
@@ -33,11 +37,13 @@ from numbatf import manip as manip
 from numbatf import math as math
 from numbatf import metrics as metrics
 from numbatf import nest as nest
+from numbatf import nn as nn
 from numbatf import python_io as python_io
 from numbatf import quantization as quantization
 from numbatf import queue as queue
 from numbatf import ragged as ragged
 from numbatf import random as random
+from numbatf import saved_model as saved_model
 from numbatf import sets as sets
 from numbatf import signal as signal
 from numbatf import sparse as sparse
@@ -45,6 +51,7 @@ from numbatf import spectral as spectral
 from numbatf import strings as strings
 from numbatf import summary as summary
 from numbatf import test as test
+from numbatf import train as train
 from numbatf import version as version
 from numbatf._made import numbatf as _in_numbatf
 from numbatf.autodiff.backprop import AggregationMethod as AggregationMethod

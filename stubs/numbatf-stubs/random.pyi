@@ -1,6 +1,6 @@
 # Written by `python -m tools.stubs`.
 """tf.random"""
-from numbatf._made import random as _in_random
+from numbatf._made import nn as _in_nn
 from numbatf.compat.v2.random import experimental as experimental
 from numbatf.ops.randoms import get_seed as get_seed
 from numbatf.ops.randoms import random_normal as _normal
@@ -20,10 +20,10 @@ from numbatf.ops.sampling.stateless import stateless_normal as stateless_normal
 from numbatf.ops.sampling.stateless import stateless_truncated_normal as stateless_truncated_normal
 from numbatf.ops.sampling.stateless import stateless_uniform as stateless_uniform
 gamma = _gamma
-learned_unigram_candidate_sampler = _in_random.learned_unigram_candidate_sampler
-log_uniform_candidate_sampler = _in_random.log_uniform_candidate_sampler
+learned_unigram_candidate_sampler = _in_nn.learned_unigram_candidate_sampler
+log_uniform_candidate_sampler = _in_nn.log_uniform_candidate_sampler
 normal = _normal
 poisson = _poisson
 shuffle = _shuffle
 uniform = _uniform
-uniform_candidate_sampler = _in_random.uniform_candidate_sampler
+uniform_candidate_sampler = _in_nn.uniform_candidate_sampler

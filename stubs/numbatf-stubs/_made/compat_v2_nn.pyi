@@ -1,8 +1,4 @@
 # Written by `python -m tools.stubs`.
-def avg_pool1d(input, ksize, strides, padding, data_format='NWC', name=None):
-    """The mean of each window of sequences."""
-def avg_pool3d(input, ksize, strides, padding, data_format='NDHWC', name=None):
-    """The mean of each window of volumes."""
 def elu(features, name=None):
     """exp(features) - 1 below zero, and the features above it."""
 def fractional_avg_pool(value, pooling_ratio, pseudo_random=False, overlapping=False, seed=0, name=None):
@@ -11,10 +7,6 @@ def fractional_max_pool(value, pooling_ratio, pseudo_random=False, overlapping=F
     """The maxima of windows of random sizes; and the rows and columns they start at."""
 def leaky_relu(features, alpha=0.2, name=None):
     """The features, with those below zero multiplied by `alpha`."""
-def max_pool1d(input, ksize, strides, padding, data_format='NWC', name=None):
-    """The maximum of each window of sequences."""
-def max_pool3d(input, ksize, strides, padding, data_format='NDHWC', name=None):
-    """The maximum of each window of volumes."""
 def relu(features, name=None):
     """max(features, 0)."""
 def relu6(features, name=None):

@@ -405,6 +405,8 @@ def Gather(*, params, indices, validate_indices=True, name=None):
     """The op Gather, with no conversions but those of its record."""
 def GatherNd(*, params, indices, name=None):
     """The op GatherNd, with no conversions but those of its record."""
+def GatherTree(*, step_ids, parent_ids, max_sequence_lengths, end_token, name=None):
+    """The op GatherTree, with no conversions but those of its record."""
 def GatherV2(*, params, indices, axis, batch_dims=0, name=None):
     """The op GatherV2, with no conversions but those of its record."""
 def GetSessionHandle(*, value, name=None):

@@ -2,6 +2,7 @@
 """TensorFlow 2's API: `import numbatf.compat.v2 as tf`. It only re-exports."""
 from numbatf import audio as audio
 from numbatf import autograph as autograph
+from numbatf import compat as compat
 from numbatf import distribute as distribute
 from numbatf import errors as errors
 from numbatf import lookup as lookup
@@ -29,6 +30,8 @@ from numbatf.compat.v2 import experimental as experimental
 from numbatf.compat.v2 import feature_column as feature_column
 from numbatf.compat.v2 import graph_util as graph_util
 from numbatf.compat.v2 import image as image
+from numbatf.compat.v2 import io as io
+from numbatf.compat.v2 import keras as keras
 from numbatf.compat.v2 import linalg as linalg
 from numbatf.compat.v2 import math as math
 from numbatf.compat.v2 import nn as nn

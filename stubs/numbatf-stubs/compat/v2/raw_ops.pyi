@@ -204,6 +204,7 @@ FusedBatchNormV2 = _in_compat_v2_raw_ops.FusedBatchNormV2
 FusedBatchNormV3 = _in_compat_v2_raw_ops.FusedBatchNormV3
 Gather = _in_compat_v2_raw_ops.Gather
 GatherNd = _in_compat_v2_raw_ops.GatherNd
+GatherTree = _in_compat_v2_raw_ops.GatherTree
 GatherV2 = _in_compat_v2_raw_ops.GatherV2
 GetSessionHandle = _in_compat_v2_raw_ops.GetSessionHandle
 GetSessionTensor = _in_compat_v2_raw_ops.GetSessionTensor

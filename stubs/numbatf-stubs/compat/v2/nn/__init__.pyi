@@ -3,7 +3,7 @@
 from numbatf._made import compat_v2 as _in_compat_v2
 from numbatf._made import compat_v2_math as _in_compat_v2_math
 from numbatf._made import compat_v2_nn as _in_compat_v2_nn
-from numbatf._made import random as _in_random
+from numbatf._made import nn as _in_nn
 from numbatf.compat.v2.nn import experimental as experimental
 from numbatf.keras.layers.cell_wrappers import DeviceWrapper as _RNNCellDeviceWrapper
 from numbatf.keras.layers.cell_wrappers import DropoutWrapper as _RNNCellDropoutWrapper
@@ -81,18 +81,18 @@ RNNCellDropoutWrapper = _RNNCellDropoutWrapper
 RNNCellResidualWrapper = _RNNCellResidualWrapper
 approx_max_k = _in_compat_v2_math.approx_max_k
 approx_min_k = _in_compat_v2_math.approx_min_k
-avg_pool1d = _in_compat_v2_nn.avg_pool1d
-avg_pool3d = _in_compat_v2_nn.avg_pool3d
+avg_pool1d = _in_nn.avg_pool1d
+avg_pool3d = _in_nn.avg_pool3d
 depthwise_conv2d_backprop_filter = _depthwise_conv2d_backprop_filter
 depthwise_conv2d_backprop_input = _depthwise_conv2d_backprop_input
 elu = _in_compat_v2_nn.elu
 fractional_avg_pool = _in_compat_v2_nn.fractional_avg_pool
 fractional_max_pool = _in_compat_v2_nn.fractional_max_pool
 leaky_relu = _in_compat_v2_nn.leaky_relu
-learned_unigram_candidate_sampler = _in_random.learned_unigram_candidate_sampler
+learned_unigram_candidate_sampler = _in_nn.learned_unigram_candidate_sampler
 local_response_normalization = _local_response_normalization
-max_pool1d = _in_compat_v2_nn.max_pool1d
-max_pool3d = _in_compat_v2_nn.max_pool3d
+max_pool1d = _in_nn.max_pool1d
+max_pool3d = _in_nn.max_pool3d
 relu = _in_compat_v2_nn.relu
 relu6 = _in_compat_v2_nn.relu6
 selu = _in_compat_v2_nn.selu

@@ -1,6 +1,6 @@
 # Written by `python -m tools.stubs`.
 """tf.random, as TensorFlow 2 has it."""
-from numbatf._made import random as _in_random
+from numbatf._made import nn as _in_nn
 from numbatf.compat.v2.random import experimental as experimental
 from numbatf.ops.randoms import random_normal as _normal
 from numbatf.ops.randoms import random_uniform as _uniform
@@ -28,9 +28,9 @@ from numbatf.version2.randoms import poisson as poisson
 from numbatf.version2.randoms import set_global_generator as set_global_generator
 from numbatf.version2.randoms import set_seed as set_seed
 gamma = _gamma
-learned_unigram_candidate_sampler = _in_random.learned_unigram_candidate_sampler
-log_uniform_candidate_sampler = _in_random.log_uniform_candidate_sampler
+learned_unigram_candidate_sampler = _in_nn.learned_unigram_candidate_sampler
+log_uniform_candidate_sampler = _in_nn.log_uniform_candidate_sampler
 normal = _normal
 shuffle = _shuffle
 uniform = _uniform
-uniform_candidate_sampler = _in_random.uniform_candidate_sampler
+uniform_candidate_sampler = _in_nn.uniform_candidate_sampler

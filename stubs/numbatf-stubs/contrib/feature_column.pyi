@@ -1,0 +1,8 @@
+# Written by `python -m tools.stubs`.
+"""tf.contrib.feature_column"""
+from numbatf.feature_column.describing import sequence_categorical_column_with_hash_bucket as sequence_categorical_column_with_hash_bucket
+from numbatf.feature_column.describing import sequence_categorical_column_with_identity as sequence_categorical_column_with_identity
+from numbatf.feature_column.describing import sequence_categorical_column_with_vocabulary_file as sequence_categorical_column_with_vocabulary_file
+from numbatf.feature_column.describing import sequence_categorical_column_with_vocabulary_list as sequence_categorical_column_with_vocabulary_list
+from numbatf.feature_column.describing import sequence_numeric_column as sequence_numeric_column
+from numbatf.feature_column.models import sequence_input_layer as sequence_input_layer

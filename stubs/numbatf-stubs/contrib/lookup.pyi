@@ -1,0 +1,28 @@
+# Written by `python -m tools.stubs`.
+"""tf.contrib.lookup"""
+from numbatf.tables.initializers import KeyValueTensorInitializer as KeyValueTensorInitializer
+from numbatf.tables.initializers import TableInitializerBase as TableInitializerBase
+from numbatf.tables.initializers import TextFileIdTableInitializer as TextFileIdTableInitializer
+from numbatf.tables.initializers import TextFileIndex as TextFileIndex
+from numbatf.tables.initializers import TextFileInitializer as TextFileInitializer
+from numbatf.tables.initializers import TextFileStringTableInitializer as TextFileStringTableInitializer
+from numbatf.tables.maps import HashTable as HashTable
+from numbatf.tables.maps import InitializableLookupTableBase as InitializableLookupTableBase
+from numbatf.tables.maps import LookupInterface as LookupInterface
+from numbatf.tables.maps import MutableDenseHashTable as MutableDenseHashTable
+from numbatf.tables.maps import MutableHashTable as MutableHashTable
+from numbatf.tables.vocabularies import HasherSpec as HasherSpec
+from numbatf.tables.vocabularies import HasherSpec as _type_HasherSpec
+from numbatf.tables.vocabularies import IdTableWithHashBuckets as IdTableWithHashBuckets
+from numbatf.tables.vocabularies import StrongHashSpec as StrongHashSpec
+from numbatf.tables.vocabularies import index_table_from_file as _string_to_index_table_from_file
+from numbatf.tables.vocabularies import index_table_from_file as index_table_from_file
+from numbatf.tables.vocabularies import index_table_from_tensor as _string_to_index_table_from_tensor
+from numbatf.tables.vocabularies import index_table_from_tensor as index_table_from_tensor
+from numbatf.tables.vocabularies import index_to_string as index_to_string
+from numbatf.tables.vocabularies import index_to_string_table_from_file as index_to_string_table_from_file
+from numbatf.tables.vocabularies import index_to_string_table_from_tensor as index_to_string_table_from_tensor
+from numbatf.tables.vocabularies import string_to_index as string_to_index
+FastHashSpec: _type_HasherSpec
+string_to_index_table_from_file = _string_to_index_table_from_file
+string_to_index_table_from_tensor = _string_to_index_table_from_tensor

@@ -1,0 +1,15 @@
+# Written by `python -m tools.stubs`.
+"""slim.feature_column"""
+from numbatf.contrib.layers.feature_column import bucketized_column as bucketized_column
+from numbatf.contrib.layers.feature_column import crossed_column as crossed_column
+from numbatf.contrib.layers.feature_column import embedding_column as embedding_column
+from numbatf.contrib.layers.feature_column import make_place_holder_tensors_for_base_features as make_place_holder_tensors_for_base_features
+from numbatf.contrib.layers.feature_column import one_hot_column as one_hot_column
+from numbatf.contrib.layers.feature_column import real_valued_column as real_valued_column
+from numbatf.contrib.layers.feature_column import scattered_embedding_column as scattered_embedding_column
+from numbatf.contrib.layers.feature_column import shared_embedding_columns as shared_embedding_columns
+from numbatf.contrib.layers.feature_column import sparse_column_with_hash_bucket as sparse_column_with_hash_bucket
+from numbatf.contrib.layers.feature_column import sparse_column_with_integerized_feature as sparse_column_with_integerized_feature
+from numbatf.contrib.layers.feature_column import sparse_column_with_keys as sparse_column_with_keys
+from numbatf.contrib.layers.feature_column import sparse_column_with_vocabulary_file as sparse_column_with_vocabulary_file
+from numbatf.contrib.layers.feature_column import weighted_sparse_column as weighted_sparse_column

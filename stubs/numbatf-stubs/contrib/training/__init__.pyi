@@ -1,0 +1,20 @@
+# Written by `python -m tools.stubs`.
+"""tf.contrib.training"""
+from numbatf.checkpoints.state import checkpoints_iterator as checkpoints_iterator
+from numbatf.checkpoints.state import wait_for_new_checkpoint as wait_for_new_checkpoint
+from numbatf.contrib.training import gradients as gradients
+from numbatf.contrib.training import hparams as hparams
+from numbatf.contrib.training import stepping as stepping
+from numbatf.contrib.training.gradients import add_gradients_summaries as add_gradients_summaries
+from numbatf.contrib.training.gradients import clip_gradient_norms as clip_gradient_norms
+from numbatf.contrib.training.gradients import clip_gradient_norms_fn as clip_gradient_norms_fn
+from numbatf.contrib.training.gradients import multiply_gradients as multiply_gradients
+from numbatf.contrib.training.hparams import HParams as HParams
+from numbatf.contrib.training.hparams import parse_values as parse_values
+from numbatf.contrib.training.stepping import create_train_op as create_train_op
+from numbatf.contrib.training.stepping import train as train
+from numbatf.supervision.evaluating import StopAfterNEvalsHook as StopAfterNEvalsHook
+from numbatf.supervision.evaluating import SummaryAtEndHook as SummaryAtEndHook
+from numbatf.supervision.evaluating import evaluate_once as evaluate_once
+from numbatf.supervision.evaluating import evaluate_repeatedly as evaluate_repeatedly
+from numbatf.supervision.evaluating import get_or_create_eval_step as get_or_create_eval_step

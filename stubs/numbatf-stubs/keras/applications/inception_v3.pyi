@@ -1,0 +1,15 @@
+# Written by `python -m tools.stubs`.
+"""Inception v3 (Szegedy and others, 2015)."""
+from numbatf._made import keras_applications as _in_keras_applications
+from numbatf._made import keras_applications_inception_v3 as _in_keras_applications_inception_v3
+from numbatf.keras.applications.assembly import Design as Design
+from numbatf.keras.applications.assembly import application as application
+from numbatf.keras.applications.assembly import channel_axis as channel_axis
+from numbatf.keras.applications.assembly import normalized as normalized
+from numbatf.keras.applications.assembly import rectified as rectified
+from numbatf.keras.applications.assembly import weight_files as weight_files
+from numbatf.keras.applications.imagenet_utils import decode_predictions as decode_predictions
+from numbatf.keras.applications.imagenet_utils import preprocessor as preprocessor
+from typing import Any as Any
+InceptionV3 = _in_keras_applications.InceptionV3
+preprocess_input = _in_keras_applications_inception_v3.preprocess_input

@@ -1,0 +1,23 @@
+# Written by `python -m tools.stubs`.
+"""tf.keras.layers.experimental.preprocessing: the layers that prepare raw data."""
+from numbatf.keras.layers.preprocessing.adapting import Normalization as Normalization
+from numbatf.keras.layers.preprocessing.adapting import PreprocessingLayer as PreprocessingLayer
+from numbatf.keras.layers.preprocessing.augmenting import RandomBrightness as RandomBrightness
+from numbatf.keras.layers.preprocessing.augmenting import RandomContrast as RandomContrast
+from numbatf.keras.layers.preprocessing.augmenting import RandomCrop as RandomCrop
+from numbatf.keras.layers.preprocessing.augmenting import RandomFlip as RandomFlip
+from numbatf.keras.layers.preprocessing.augmenting import RandomHeight as RandomHeight
+from numbatf.keras.layers.preprocessing.augmenting import RandomRotation as RandomRotation
+from numbatf.keras.layers.preprocessing.augmenting import RandomTranslation as RandomTranslation
+from numbatf.keras.layers.preprocessing.augmenting import RandomWidth as RandomWidth
+from numbatf.keras.layers.preprocessing.augmenting import RandomZoom as RandomZoom
+from numbatf.keras.layers.preprocessing.categories import CategoryEncoding as CategoryEncoding
+from numbatf.keras.layers.preprocessing.categories import Discretization as Discretization
+from numbatf.keras.layers.preprocessing.categories import HashedCrossing as HashedCrossing
+from numbatf.keras.layers.preprocessing.categories import Hashing as Hashing
+from numbatf.keras.layers.preprocessing.images import CenterCrop as CenterCrop
+from numbatf.keras.layers.preprocessing.images import Rescaling as Rescaling
+from numbatf.keras.layers.preprocessing.images import Resizing as Resizing
+from numbatf.keras.layers.preprocessing.lookups import IntegerLookup as IntegerLookup
+from numbatf.keras.layers.preprocessing.lookups import StringLookup as StringLookup
+from numbatf.keras.layers.preprocessing.text import TextVectorization as TextVectorization

@@ -1,0 +1,21 @@
+# Written by `python -m tools.stubs`.
+"""tf.keras.preprocessing.image"""
+from numbatf.keras.preprocessing.image.flows import DataFrameIterator as DataFrameIterator
+from numbatf.keras.preprocessing.image.flows import DirectoryIterator as DirectoryIterator
+from numbatf.keras.preprocessing.image.flows import Iterator as Iterator
+from numbatf.keras.preprocessing.image.flows import NumpyArrayIterator as NumpyArrayIterator
+from numbatf.keras.preprocessing.image.generator import ImageDataGenerator as ImageDataGenerator
+from numbatf.keras.preprocessing.image.transforms import apply_affine_transform as apply_affine_transform
+from numbatf.keras.preprocessing.image.transforms import apply_brightness_shift as apply_brightness_shift
+from numbatf.keras.preprocessing.image.transforms import apply_channel_shift as apply_channel_shift
+from numbatf.keras.preprocessing.image.transforms import random_brightness as random_brightness
+from numbatf.keras.preprocessing.image.transforms import random_channel_shift as random_channel_shift
+from numbatf.keras.preprocessing.image.transforms import random_rotation as random_rotation
+from numbatf.keras.preprocessing.image.transforms import random_shear as random_shear
+from numbatf.keras.preprocessing.image.transforms import random_shift as random_shift
+from numbatf.keras.preprocessing.image.transforms import random_zoom as random_zoom
+from numbatf.keras.utils.images import array_to_img as array_to_img
+from numbatf.keras.utils.images import img_to_array as img_to_array
+from numbatf.keras.utils.images import load_img as load_img
+from numbatf.keras.utils.images import save_img as save_img
+from numbatf.keras.utils.sources import smart_resize as smart_resize
